@@ -1,0 +1,85 @@
+"""What all commands share: lazy loading, --json, and failures as exit codes."""
+
+import contextlib
+import importlib
+import json
+import signal
+import sqlite3
+import sys
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import click
+
+from autoimprove import __version__
+from autoimprove.errors import Failure, Misuse
+
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(json=value),
+    help="Print one JSON object.",
+)
+
+
+def emit(data: Mapping[str, Any], text: str) -> None:
+    """Print a result as JSON or as text, which ends with the result's `next` step."""
+    if click.get_current_context().meta.get("json"):
+        click.echo(json.dumps(data, allow_nan=False))
+    else:
+        click.echo(f"{text}\nnext: {data['next']}" if data.get("next") else text)
+
+
+def progress(line: str) -> None:
+    with contextlib.suppress(OSError):  # work goes on when the terminal has gone
+        click.echo(line, err=True)
+
+
+class Program(click.Group):
+    def __init__(self, name: str, summary: str, modules: dict[str, str]) -> None:
+        super().__init__(name, help=summary, context_settings={"help_option_names": ["-h", "--help"]})
+        self.modules = modules
+        click.version_option(__version__)(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.modules:
+            return None
+        module, attribute = self.modules[cmd_name].split(":")
+        command: click.Command = getattr(importlib.import_module(f"autoimprove.cli.{module}"), attribute)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        as_json = "--json" in ctx.args
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            return super().invoke(ctx)
+        except Failure as failure:
+            _fail(failure, as_json)
+        except click.UsageError as error:
+            if not as_json:
+                raise
+            _fail(Misuse(error.format_message(), "see --help"), as_json)
+        except KeyboardInterrupt:
+            _fail(Failure("interrupted; nothing was lost", "run the same command again"), as_json)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            _fail(Failure(cause, "mend that, then run the same command again"), as_json)
+        except sqlite3.DatabaseError as error:
+            _fail(Failure(f"the run store cannot be used: {error}", "check its disk space and permissions"), as_json)
+
+
+def _fail(failure: Failure, as_json: bool) -> NoReturn:
+    if as_json:
+        click.echo(json.dumps({"error": failure.message, **failure.details, "next": failure.next_step}))
+    else:
+        # A refusal is the command's answer; an error is not.
+        is_error = failure.exit_code < 3
+        text = f"error: {failure.message}" if is_error else failure.message
+        click.echo(f"{text}\nnext: {failure.next_step}" if failure.next_step else text, err=is_error)
+    sys.exit(failure.exit_code)

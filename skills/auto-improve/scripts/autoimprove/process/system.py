@@ -1,0 +1,120 @@
+"""Everything that differs between operating systems."""
+
+import contextlib
+import fcntl
+import os
+import resource
+import select
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+LINUX = sys.platform == "linux"
+SHELL = ["/bin/sh", "-c"]
+VENV_BIN = "bin"
+
+
+def cores() -> list[int]:
+    """The cores that can be pinned to; none where the system cannot pin."""
+    return sorted(os.sched_getaffinity(0)) if LINUX else []
+
+
+def pin(pid: int, allowed: list[int]) -> None:
+    with contextlib.suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            os.sched_setaffinity(int(thread), allowed)
+
+
+@contextlib.contextmanager
+def on_core(core: int | None) -> Iterator[None]:
+    """Hold this thread, and the children it starts, to one core."""
+    before = cores()
+    if core is not None:
+        os.sched_setaffinity(0, [core])
+    try:
+        yield
+    finally:
+        if core is not None:
+            os.sched_setaffinity(0, before)
+
+
+def cpu_seconds(pid: int) -> float:
+    """CPU time of all threads of another process; 0 where there is no such clock."""
+    try:
+        return time.clock_gettime((~pid << 3) | 2) if LINUX else 0.0  # what clock_getcpuclockid computes
+    except OSError:
+        return 0.0
+
+
+def queued_seconds(pid: int) -> float:
+    """How long the main thread has been ready to run while something else had its core."""
+    try:
+        with open(f"/proc/{pid}/schedstat", "rb", buffering=0) as file:
+            return int(file.read(128).split()[1]) / 1e9
+    except (OSError, IndexError):
+        return 0.0
+
+
+def peak_bytes(pid: int) -> int:
+    """The most memory that a live process has held; 0 where the system does not say."""
+    with contextlib.suppress(OSError, IndexError):
+        return int(Path(f"/proc/{pid}/status").read_bytes().split(b"VmHWM:")[1].split()[0]) * 1024
+    return 0
+
+
+def peak_bytes_at_exit(usage: resource.struct_rusage) -> int:
+    if not LINUX:
+        return usage.ru_maxrss
+    # Linux starts a child's count at its parent's size, so a smaller figure says nothing.
+    return usage.ru_maxrss * 1024 if usage.ru_maxrss * 1024 > peak_bytes(os.getpid()) else 0
+
+
+def exit_notice(pid: int) -> IO[bytes] | Any:
+    """Something to select on that becomes readable when the process ends, without reaping it."""
+    if sys.platform == "linux":
+        return open(os.pidfd_open(pid), "rb", buffering=0)
+    queue = select.kqueue()
+    try:
+        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)
+    except ProcessLookupError:
+        queue.close()
+        return open(os.devnull, "rb")
+    return queue
+
+
+def _signal_group(group: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def suspend(group: int) -> None:
+    _signal_group(group, signal.SIGSTOP)
+
+
+def resume(group: int) -> None:
+    _signal_group(group, signal.SIGCONT)
+
+
+def kill(group: int) -> None:
+    _signal_group(group, signal.SIGKILL)
+
+
+def try_lock(file: IO[Any]) -> bool:
+    """Take a lock that the system releases when the file closes or its holder dies."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def boot_id() -> str:
+    """Two readings of the monotonic clock can be subtracted only if this is the same for both."""
+    if LINUX:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    import psutil
+
+    return str(round(psutil.boot_time()))
