@@ -1,0 +1,69 @@
+"""What goes to a model, what comes back, and how a call fails."""
+
+import base64
+from typing import Literal
+
+import msgspec
+
+from autoimprove.errors import Failure
+
+Outcome = Literal["ok", "blocked", "empty", "cut-off"]
+
+
+class Request(msgspec.Struct, frozen=True):
+    user: str
+    system: str = ""
+    images: tuple[bytes, ...] = ()
+    max_tokens: int = 4096
+    aspect_ratio: str = ""  # such as 16:9; asks for a picture instead of text
+
+
+class Usage(msgspec.Struct, frozen=True):
+    input: int
+    output: int  # with thinking and image tokens
+    image: int = 0
+
+
+class Reply(msgspec.Struct):
+    text: str = ""  # for a block, the provider's reason if it gave one
+    outcome: Outcome = "ok"
+    usage: Usage | None = None
+    image: bytes = b""
+    usd: float | None = None  # None when the price or the usage is unknown
+    seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome == "ok"
+
+
+class ModelFailure(Failure):
+    """The model did not answer, so there is nothing to score."""
+
+
+class Denied(ModelFailure):
+    """A missing or bad key, no credit, or an unknown model: every later call would fail too."""
+
+
+class Outage(ModelFailure):
+    """A rate limit, a server error or no connection, which outlasted the retries."""
+
+
+class Rejected(Exception):
+    """One failed attempt, as a provider reports it. The status is HTTP's, or 0 for no usable response."""
+
+    def __init__(self, status: int, message: str, retry_after: str | None = None) -> None:
+        super().__init__(f"HTTP {status}: {message}" if status else message)
+        self.status = status
+        try:
+            self.wait = max(0.0, float(retry_after or 0))
+        except ValueError:
+            self.wait = 0.0
+
+
+def media_type(image: bytes) -> str:
+    return {b"\xff\xd8": "image/jpeg", b"RI": "image/webp", b"GI": "image/gif"}.get(image[:2], "image/png")
+
+
+def encoded(image: bytes) -> str:
+    return base64.b64encode(image).decode()

@@ -1,0 +1,176 @@
+"""One model behind one interface: retries, concurrency, price and cap."""
+
+import functools
+import importlib
+import itertools
+import os
+import random
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from autoimprove import extras
+from autoimprove.errors import Failure
+from autoimprove.models.batch import pause
+from autoimprove.models.calls import Denied, ModelFailure, Outage, Rejected, Reply, Request, Usage
+from autoimprove.models.gate import Gate
+from autoimprove.models.settings import Settings
+from autoimprove.models.text import redact
+from autoimprove.models.wallet import Wallet
+
+
+class Provider(NamedTuple):
+    priced_as: str
+    address_variable: str
+    key_advice: str
+    most_calls: int = 64
+    picture_tokens: int = 0  # the most that one generated picture takes; 0 if it cannot draw
+
+
+PROVIDERS = {
+    "anthropic": Provider("anthropic", "ANTHROPIC_BASE_URL", "check ANTHROPIC_API_KEY, or use the model `claude-cli`"),
+    "openai": Provider("openai", "OPENAI_BASE_URL", "check OPENAI_API_KEY and OPENAI_BASE_URL", picture_tokens=6500),
+    "gemini": Provider("google", "GOOGLE_GEMINI_BASE_URL", "check GEMINI_API_KEY", picture_tokens=2600),
+    "claude-cli": Provider("anthropic", "ANTHROPIC_BASE_URL", "run `claude` and log in", most_calls=4),
+}
+TOKENS_PER_INPUT_IMAGE = 5000
+TOKENS_OF_FRAMING = 500
+_loading = threading.Lock()
+
+
+def resolve(name: str) -> tuple[str, str]:
+    """The provider and the id in `openai:llama3`, `claude-cli`, or a bare id."""
+    if named := re.fullmatch(rf"({'|'.join(PROVIDERS)})[:/](.+)", name):
+        return named[1], named[2]
+    if name == "claude-cli":
+        return name, "claude-haiku-5-5"
+    return "gemini" if name.startswith("gemini-") else "openai" if re.match(r"gpt-|o\d", name) else "anthropic", name
+
+
+class Model:
+    def __init__(
+        self,
+        name: str | None = None,
+        wallet: Wallet | None = None,
+        settings: Settings | None = None,
+        concurrency: int | None = None,
+    ) -> None:
+        settings = settings or Settings.load()
+        self.name = settings.choose(name)
+        self.provider, self.id = resolve(self.name)
+        self.wallet = wallet or Wallet()
+        self._facts = PROVIDERS[self.provider]
+        self._gate = Gate(concurrency or self._facts.most_calls, start_wide=bool(concurrency))
+        self.concurrency = self._gate.most
+        self._rates = settings.pricing.get(self.name) or settings.pricing.get(self.id)
+        self._parameters: dict[str, Any] = settings.parameters.get(self.name) or settings.parameters.get(self.id, {})
+        address = os.environ.get(self._facts.address_variable, "")
+        self.identity = msgspec.json.encode([self.provider, self.id, address, self._parameters])  # for cache keys
+        self._send: Callable[[Request], Reply] | None = None
+        self._last_answer = self._last_notice = float("-inf")
+        self.price = functools.lru_cache(4096)(self._price)
+
+    def ask(self, user: str, system: str = "", images: Sequence[bytes] = (), max_tokens: int = 4096) -> Reply:
+        return self.call(Request(user, system, tuple(images), max_tokens))
+
+    def draw(self, prompt: str, aspect_ratio: str = "1:1") -> Reply:
+        """The picture is in `Reply.image`, in whatever format the provider chose."""
+        if not self._facts.picture_tokens:
+            raise Denied(f"{self.name} cannot generate images", "use a gemini: or an openai: image model")
+        return self.call(Request(prompt, aspect_ratio=aspect_ratio))
+
+    def call(self, request: Request) -> Reply:
+        self.connect()
+        most = self._most_cost(request)
+        first_failure = None
+        for attempt in itertools.count():
+            try:
+                with self._gate.passing(), self.wallet.holding(most):
+                    pause()
+                    return self._attempt(request, most)
+            except Rejected as rejection:
+                first_failure = first_failure or time.monotonic()
+                pause(self._back_off(rejection, attempt, first_failure))
+        raise AssertionError
+
+    def connect(self) -> None:
+        """Load the SDK and check that there is a key and, under a cap, a price. Calls nothing."""
+        with _loading:
+            if self._send is None:
+                extras.need("models")
+                self._most_cost(Request(""))
+                module = importlib.import_module(f"autoimprove.models.providers.{self.provider.replace('-', '_')}")
+                self._send = module.Client(self.id, self._parameters).send
+
+    def _attempt(self, request: Request, most: float) -> Reply:
+        assert self._send
+        started = time.monotonic()
+        reply = self._send(request)
+        self._last_answer = time.monotonic()
+        reply.seconds, reply.text = self._last_answer - started, redact(reply.text).encode(errors="replace").decode()
+        if reply.ok and not (reply.image if request.aspect_ratio else reply.text.strip()):
+            reply.outcome = "empty"
+        if reply.usage and (reply.usd is None or self._rates):
+            reply.usd = self.price(reply.usage)
+        # Under a cap, a server that reports no usage is taken to have charged the most that it could.
+        self.wallet.pay(most if reply.usd is None and self.wallet.cap is not None else reply.usd)
+        return reply
+
+    def _back_off(self, rejection: Rejected, attempt: int, first_failure: float) -> float:
+        """Seconds until the next attempt. Raises if there should be none."""
+        cause, status, now = f"{self.name}: {redact(str(rejection))[:400]}", rejection.status, time.monotonic()
+        if status in (401, 402, 403) or (status == 400 and "API key" in cause):
+            raise Denied(cause, self._facts.key_advice) from None
+        if status == 404:
+            raise Denied(cause, "check the model's name; one on an OpenAI-compatible server is `openai:ID`") from None
+        if 0 < status < 500 and status not in (408, 409, 429):
+            raise ModelFailure(cause, "mend what the server names, then run the same command again") from None
+        patience = _patience()
+        # While other calls get through, a rate limit is only a queue.
+        waited = now - (max(first_failure, self._last_answer) if status == 429 else first_failure)
+        if attempt and waited >= patience:
+            raise Outage(f"{cause} (tried {attempt + 1} times)", "run the same command when it answers again") from None
+        if now - self._last_notice > 15:
+            self._last_notice = now
+            print(f"{cause}; retrying", file=sys.stderr)
+        doubling = patience / 120 * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
+        return float(min(patience, max(rejection.wait, doubling)))
+
+    def _price(self, usage: Usage) -> float | None:
+        if self._rates:
+            return (usage.input * self._rates[0] + usage.output * self._rates[1]) / 1e6
+        import genai_prices
+
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input, output_tokens=usage.output, output_image_tokens=usage.image or None
+        )
+        try:
+            return float(genai_prices.calc_price(tokens, self.id, provider_id=self._facts.priced_as).total_price)
+        except LookupError:
+            return None
+
+    def _most_cost(self, request: Request) -> float:
+        if self.wallet.cap is None:
+            return 0.0
+        text = len((request.system + request.user).encode())  # no token is shorter than a byte
+        picture = self._facts.picture_tokens if request.aspect_ratio else 0
+        given = text + TOKENS_OF_FRAMING + TOKENS_PER_INPUT_IMAGE * len(request.images)
+        most = self.price(Usage(given, request.max_tokens + picture, picture))
+        if most is None:
+            raise Denied(
+                f"the price of {self.name} is unknown, so a dollar cap cannot hold",
+                f'add `"{self.id}" = [input, output]` (dollars per million tokens) under [pricing] in models.toml',
+            )
+        return most
+
+
+def _patience() -> float:
+    try:
+        return float(os.environ.get("AUTO_IMPROVE_RETRY_SECONDS") or 60)
+    except ValueError:
+        raise Failure("AUTO_IMPROVE_RETRY_SECONDS is not a number", "set it to a number of seconds") from None

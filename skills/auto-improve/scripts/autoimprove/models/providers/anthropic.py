@@ -1,0 +1,41 @@
+"""Anthropic's Messages API."""
+
+import os
+from typing import Any
+
+import anthropic
+
+from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage
+from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
+from autoimprove.models.providers.claude_cli import STOPS, content
+
+
+class Client:
+    def __init__(self, model: str, parameters: dict[str, Any]) -> None:
+        self.model, self.parameters = model, parameters
+        otherwise = ", or use the model `claude-cli`, which needs no key"
+        secret = None if os.environ.get("ANTHROPIC_AUTH_TOKEN") else key("ANTHROPIC_API_KEY", otherwise=otherwise)
+        self.messages = anthropic.Anthropic(api_key=secret, max_retries=0, timeout=TIMEOUT_SECONDS).messages
+
+    def send(self, request: Request) -> Reply:
+        try:
+            message = self.messages.create(
+                model=self.model,
+                max_tokens=request.max_tokens,
+                system=request.system or anthropic.omit,
+                messages=[{"role": "user", "content": content(request)}],
+                extra_body=self.parameters,
+            )
+            text = "".join(block.text for block in message.content if block.type == "text")
+            outcome: Outcome = STOPS.get(message.stop_reason or "", "ok")
+            used = message.usage
+            if not used:
+                return Reply(text, outcome)
+            cached = (used.cache_read_input_tokens or 0) + (used.cache_creation_input_tokens or 0)
+            return Reply(text, outcome, Usage(used.input_tokens + cached, used.output_tokens))
+        except anthropic.APIStatusError as error:
+            raise Rejected(error.status_code, str(error.body), error.response.headers.get("retry-after")) from None
+        except anthropic.APIError as error:
+            raise unreachable(error) from None
+        except (AttributeError, TypeError, ValueError):
+            raise garbled() from None

@@ -1,0 +1,54 @@
+"""`claude -p`, on the user's Claude Code login, with no tools and none of their settings."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from autoimprove import process
+from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, encoded, media_type
+from autoimprove.models.providers import TIMEOUT_SECONDS
+
+STOPS: dict[str, Outcome] = {"max_tokens": "cut-off", "model_context_window_exceeded": "cut-off", "refusal": "blocked"}
+COMMAND = [
+    *("claude", "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
+    *("--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
+    "--no-session-persistence",
+]
+
+
+def content(request: Request) -> Any:
+    """A user message in Anthropic's form."""
+    sources = [{"type": "base64", "media_type": media_type(i), "data": encoded(i)} for i in request.images]
+    pictures = [{"type": "image", "source": source} for source in sources]
+    return [*pictures, {"type": "text", "text": request.user}] if pictures else request.user
+
+
+class Client:
+    def __init__(self, model: str, parameters: dict[str, Any]) -> None:
+        self.model = model
+
+    def send(self, request: Request) -> Reply:
+        message = {"type": "user", "message": {"role": "user", "content": content(request)}}
+        limits = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens), "CLAUDE_CODE_MAX_RETRIES": "0"}
+        with tempfile.TemporaryDirectory() as folder:
+            system = Path(folder, "system")
+            system.write_bytes((request.system or "Answer the user.").encode())
+            result = process.run(
+                [*COMMAND, f"--model={self.model}", f"--system-prompt-file={system}"],
+                timeout=TIMEOUT_SECONDS,
+                cwd=Path(folder),
+                env={**os.environ, **limits},
+                stdin=json.dumps(message).encode() + b"\n",
+            )
+        try:
+            ending = json.loads(result.stdout.splitlines()[-1])
+            text, used = ending["result"], ending["usage"]
+        except (IndexError, KeyError, ValueError):
+            raise Rejected(0 if result.over else 400, f"claude gave no result: {result.tail}") from None
+        outcome = STOPS.get(ending.get("stop_reason"), "ok")
+        if ending.get("is_error") and outcome == "ok":
+            raise Rejected(ending.get("api_error_status") or (401 if "/login" in text else 0), text)
+        given = sum(used.get(f"{kind}input_tokens", 0) for kind in ("", "cache_read_", "cache_creation_"))
+        return Reply(text, outcome, Usage(given, used.get("output_tokens", 0)), usd=ending.get("total_cost_usd"))

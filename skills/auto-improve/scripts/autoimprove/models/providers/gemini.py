@@ -1,0 +1,66 @@
+"""Google's Gemini API, for text, vision and pictures."""
+
+from typing import Any
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, media_type
+from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
+
+BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")  # some also as IMAGE_...
+
+
+class Client:
+    def __init__(self, model: str, parameters: dict[str, Any]) -> None:
+        self.model = model
+        options = types.HttpOptions(
+            timeout=TIMEOUT_SECONDS * 1000,
+            extra_body=parameters or None,
+            httpx_client=httpx2.Client(follow_redirects=True),
+        )
+        self.client = genai.Client(
+            api_key=key("GEMINI_API_KEY", "GOOGLE_API_KEY"), vertexai=False, http_options=options
+        )
+
+    def send(self, request: Request) -> Reply:
+        config = types.GenerateContentConfig(
+            system_instruction=request.system or None,
+            max_output_tokens=None if request.aspect_ratio else request.max_tokens,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        if request.aspect_ratio:
+            config.response_modalities = ["TEXT", "IMAGE"]
+            config.image_config = types.ImageConfig(aspect_ratio=request.aspect_ratio)
+        pictures = [types.Part.from_bytes(data=image, mime_type=media_type(image)) for image in request.images]
+        message = types.Content(role="user", parts=[*pictures, types.Part(text=request.user)])
+        try:
+            return _read(self.client.models.generate_content(model=self.model, contents=message, config=config))
+        except errors.APIError as error:
+            retry_after = getattr(error.response, "headers", {}).get("retry-after")
+            raise Rejected(error.code, error.message or str(error), retry_after) from None
+        except httpx2.HTTPError as error:
+            raise unreachable(error) from None
+        except ValueError:
+            raise garbled() from None
+
+
+def _read(response: types.GenerateContentResponse) -> Reply:
+    usage = None
+    if used := response.usage_metadata:
+        written = (used.candidates_token_count or 0) + (used.thoughts_token_count or 0)
+        drawn = sum(part.token_count or 0 for part in used.candidates_tokens_details or [] if part.modality == "IMAGE")
+        usage = Usage(used.prompt_token_count or 0, written, drawn)
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
+        return Reply(response.prompt_feedback.block_reason.name, "blocked", usage)
+    if not response.candidates:
+        raise garbled()
+    candidate = response.candidates[0]
+    stop = candidate.finish_reason.name if candidate.finish_reason else ""
+    if stop.endswith(BLOCKS):
+        return Reply(stop, "blocked", usage)
+    parts = [part for part in (candidate.content and candidate.content.parts) or [] if not part.thought]
+    images = [part.inline_data.data for part in parts if part.inline_data and part.inline_data.data]
+    outcome: Outcome = "cut-off" if stop == "MAX_TOKENS" else "ok"
+    return Reply("".join(part.text or "" for part in parts), outcome, usage, images[-1] if images else b"")

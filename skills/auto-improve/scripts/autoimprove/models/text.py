@@ -1,0 +1,45 @@
+"""Reading JSON out of a reply, and keeping keys out of everything."""
+
+import json
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+KEY_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "OPENAI_API_KEY",
+)
+SHORTEST_SECRET = 12  # shorter values are stand-ins for local servers, such as "none", and occur in ordinary text
+_decoder = json.JSONDecoder(strict=False, parse_constant=str)
+
+
+def redact(text: str) -> str:
+    for name in KEY_VARIABLES:
+        if len(key := os.environ.get(name, "").strip()) >= SHORTEST_SECRET:
+            text = text.replace(key, f"[{name}]")
+    return text
+
+
+def find_json(text: str, keys: Collection[str] = ()) -> dict[str, Any] | None:
+    """The JSON object in a reply, be it bare, fenced or inside prose.
+
+    Of several, it is the last of those with the most of `keys`: models think first and answer last.
+    """
+    text = text.rpartition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    found: list[dict[str, Any]] = []
+    end = 0
+    for brace in re.finditer(r'\{(?=\s*["}])', text):
+        if brace.start() >= end:
+            try:
+                value, end = _decoder.raw_decode(text, brace.start())
+                found.append(value)
+            except json.JSONDecodeError as error:
+                end = error.pos  # what lies inside a broken object is not the answer
+            except (ValueError, RecursionError):
+                break
+    return max(reversed(found), key=lambda value: sum(key in value for key in keys), default=None)

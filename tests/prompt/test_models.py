@@ -1,0 +1,130 @@
+from pathlib import Path
+
+import pytest
+from autoimprove.errors import BudgetSpent
+from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Wallet, each, find_json
+from fake_models import KEY, Answer
+
+every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
+PNG = b"\x89PNG\r\n\x1a\n\xff\xfe\xfd"
+
+
+@every_provider
+def test_text_and_images_reach_the_model_and_the_reply_is_priced(serve, name):
+    server, spends = serve(["hello"]), []
+    reply = Model(name, Wallet(on_spend=spends.append)).ask("what is this?", "be brief", [PNG])
+    [call] = server.calls
+    assert (call.model, call.system, call.user, call.images) == (name, "be brief", "what is this?", [PNG])
+    assert (reply.text, reply.outcome) == ("hello", "ok")
+    assert spends == [reply.usd] and 0 < reply.usd < 0.001
+
+
+@every_provider
+def test_blocked_empty_and_cut_off_replies_are_told_apart(serve, name):
+    serve([Answer(stop="blocked"), "", Answer('{"a":', stop="cut-off")])
+    model = Model(name)
+    assert [model.ask("x").outcome for _ in range(3)] == ["blocked", "empty", "cut-off"]
+
+
+@pytest.mark.parametrize("name", ["gpt-image-1", "gemini-nano-banana-2.1"])
+def test_a_picture_is_drawn_blocked_or_missing(serve, name):
+    serve([Answer(image=PNG, tokens=(0, 1000)), Answer(stop="blocked"), "I would rather talk"])
+    model = Model(name, Wallet(cap=5))
+    drawn, blocked, missing = (model.draw("a kite", "16:9") for _ in range(3))
+    assert drawn.image == PNG and drawn.usd >= 0.03  # at the rate for images, not for text
+    assert (blocked.outcome, missing.outcome) == ("blocked", "empty")
+
+
+@every_provider
+def test_rate_limits_server_errors_and_broken_responses_are_retried(serve, name, monkeypatch):
+    failures = [Answer(status=429, retry_after=0.01), Answer(status=500), Answer(status=0), Answer(raw=b"<html>")]
+    serve([step for failure in [*failures, Answer(raw=b"{}")] for step in (failure, "fine")])
+    model = Model(name)
+    assert [model.ask("x").text for _ in range(5)] == ["fine"] * 5
+    assert model.wallet.calls == 5
+
+
+@every_provider
+def test_a_lasting_outage_raises(serve, name, monkeypatch):
+    server = serve([Answer(status=503)])
+    monkeypatch.setenv("AUTO_IMPROVE_RETRY_SECONDS", "0.05")
+    with pytest.raises(Outage, match="503"):
+        Model(name).ask("x")
+    assert len(server.calls) > 1
+
+
+@every_provider
+def test_a_bad_key_fails_at_once_and_is_not_repeated_in_the_message(serve, name):
+    server = serve([Answer(f"invalid key {KEY}", status=401)])
+    with pytest.raises(Denied) as failure:
+        Model(name).ask("x")
+    assert len(server.calls) == 1
+    assert "invalid key" in failure.value.message and KEY not in failure.value.message
+
+
+def test_a_failure_stops_the_rest_of_a_batch(serve):
+    server = serve([Answer(status=400)])
+    with pytest.raises(ModelFailure):
+        each(Model("openai:local").ask, ["x"] * 500)
+    assert len(server.calls) <= 64
+
+
+def test_a_missing_key_is_named(serve, monkeypatch):
+    serve([])
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    with pytest.raises(Denied, match="ANTHROPIC_API_KEY is not set"):
+        Model().ask("x")
+
+
+def test_an_unknown_price_is_none_and_cannot_be_capped(serve):
+    server = serve(["hi"])
+    model = Model("openai:local")
+    assert model.ask("x").usd is None and model.wallet.usd is None
+    with pytest.raises(Denied, match="price"):
+        Model("openai:local", Wallet(cap=1)).ask("x")
+    assert len(server.calls) == 1
+
+
+def test_models_toml_gives_the_default_prices_and_parameters(serve, monkeypatch):
+    server = serve(["hi"])
+    Path("models.toml").write_text(
+        'default_model = "gpt-5-mini"\n[pricing]\n"gpt-5-mini" = [10, 100]\n[parameters]\n"gpt-5-mini" = {seed = 7}'
+    )
+    assert Model().ask("x").usd == pytest.approx(0.002)
+    assert server.calls[0].body["seed"] == 7
+    monkeypatch.setenv("AUTORESEARCH_MODEL", "from-environment")
+    assert (Model().name, Model("given").name) == ("from-environment", "given")
+
+
+def test_the_cap_holds_with_calls_in_flight(serve):
+    server = serve([Answer("hi", tokens=(0, 1000))], latency=0.02)
+    model = Model("openai:local", Wallet(cap=0.105), Settings(pricing={"local": (0, 10)}))
+    with pytest.raises(BudgetSpent):
+        each(lambda text: model.ask(text, max_tokens=1000), ["x"] * 100)
+    assert len(server.calls) == 10 and model.wallet.usd == pytest.approx(0.1)
+
+
+def test_concurrency_settles_under_a_rate_limit(serve, monkeypatch):
+    server = serve(lambda call: call.user, latency=0.02, capacity=4)
+    monkeypatch.setenv("AUTO_IMPROVE_RETRY_SECONDS", "10")
+    questions = [str(number) for number in range(150)]
+    assert [reply.text for reply in each(Model("openai:local").ask, questions)] == questions
+    assert server.refused < 75
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ('{"a": 1}', {"a": 1}),
+        ('```json\n{"a": "}"}\n```', {"a": "}"}),
+        ('Use {braces}. Answer: {"a": {"b": 2}} and {"note": 1}.', {"a": {"b": 2}}),
+        ('First {"a": 1}, or rather {"a": 2}', {"a": 2}),
+        ('<think>{"a": 1}</think> no idea', None),
+        ('{"wrapper": {"a": 1}, "cut', None),
+        ('{"a":' * 5000, None),
+        ("[1, 2]", None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_json_is_found_in_a_reply(text, found):
+    assert find_json(text, ["a"]) == found
