@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 GRACE_SECONDS = 10  # calls in flight are paid for, so their replies are worth a short wait
 _thread = threading.local()
 

@@ -30,16 +30,17 @@ class Provider(NamedTuple):
     key_advice: str
     most_calls: int = 64
     picture_tokens: int = 0  # the most that one generated picture takes; 0 if it cannot draw
+    most_turns: int = 1  # `claude` goes on after a cut-off reply three times, sending what it has written so far
 
 
 PROVIDERS = {
     "anthropic": Provider("anthropic", "ANTHROPIC_BASE_URL", "check ANTHROPIC_API_KEY, or use the model `claude-cli`"),
     "openai": Provider("openai", "OPENAI_BASE_URL", "check OPENAI_API_KEY and OPENAI_BASE_URL", picture_tokens=6500),
     "gemini": Provider("google", "GOOGLE_GEMINI_BASE_URL", "check GEMINI_API_KEY", picture_tokens=2600),
-    "claude-cli": Provider("anthropic", "ANTHROPIC_BASE_URL", "run `claude` and log in", most_calls=4),
+    "claude-cli": Provider("anthropic", "ANTHROPIC_BASE_URL", "run `claude` and log in", most_calls=4, most_turns=4),
 }
 TOKENS_PER_INPUT_IMAGE = 5000
-TOKENS_OF_FRAMING = 500
+TOKENS_OF_FRAMING = 1000
 _loading = threading.Lock()
 
 
@@ -160,7 +161,8 @@ class Model:
         text = len((request.system + request.user).encode())  # no token is shorter than a byte
         picture = self._facts.picture_tokens if request.aspect_ratio else 0
         given = text + TOKENS_OF_FRAMING + TOKENS_PER_INPUT_IMAGE * len(request.images)
-        most = self.price(Usage(given, request.max_tokens + picture, picture))
+        turns, written = self._facts.most_turns, request.max_tokens + picture
+        most = self.price(Usage(turns * given + sum(range(turns)) * written, turns * written, picture))
         if most is None:
             raise Denied(
                 f"the price of {self.name} is unknown, so a dollar cap cannot hold",

@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from autoimprove import process
 from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, encoded, media_type
 from autoimprove.models.providers import TIMEOUT_SECONDS
@@ -16,6 +18,11 @@ COMMAND = [
     *("--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
     "--no-session-persistence",
 ]
+ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path in a row would send that file
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+}
 
 
 def content(request: Request) -> Any:
@@ -30,8 +37,9 @@ class Client:
         self.model = model
 
     def send(self, request: Request) -> Reply:
+        if request.user.startswith("/"):  # which would be read as a command
+            request = msgspec.structs.replace(request, user=f" {request.user}")
         message = {"type": "user", "message": {"role": "user", "content": content(request)}}
-        limits = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens), "CLAUDE_CODE_MAX_RETRIES": "0"}
         with tempfile.TemporaryDirectory() as folder:
             system = Path(folder, "system")
             system.write_bytes((request.system or "Answer the user.").encode())
@@ -39,7 +47,7 @@ class Client:
                 [*COMMAND, f"--model={self.model}", f"--system-prompt-file={system}"],
                 timeout=TIMEOUT_SECONDS,
                 cwd=Path(folder),
-                env={**os.environ, **limits},
+                env={**os.environ, **ENVIRONMENT, "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)},
                 stdin=json.dumps(message).encode() + b"\n",
             )
         try:
@@ -48,7 +56,9 @@ class Client:
         except (IndexError, KeyError, ValueError):
             raise Rejected(0 if result.over else 400, f"claude gave no result: {result.tail}") from None
         outcome = STOPS.get(ending.get("stop_reason"), "ok")
-        if ending.get("is_error") and outcome == "ok":
+        if ending.get("is_error") and "output token maximum" in text:
+            outcome = "cut-off"
+        elif ending.get("is_error") and outcome == "ok":
             raise Rejected(ending.get("api_error_status") or (401 if "/login" in text else 0), text)
         given = sum(used.get(f"{kind}input_tokens", 0) for kind in ("", "cache_read_", "cache_creation_"))
         return Reply(text, outcome, Usage(given, used.get("output_tokens", 0)), usd=ending.get("total_cost_usd"))
