@@ -1,0 +1,1 @@
+scripts/autoimprove/bundled/style.yaml

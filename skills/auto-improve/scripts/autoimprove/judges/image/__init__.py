@@ -1,0 +1,1 @@
+"""Yes/no checks of an image against a frozen style."""

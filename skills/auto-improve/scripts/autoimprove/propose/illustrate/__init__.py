@@ -1,0 +1,1 @@
+"""The image loop: mutate the subject text, draw, judge, keep the champion."""
