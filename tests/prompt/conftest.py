@@ -1,7 +1,13 @@
 import contextlib
+import json
+from pathlib import Path
 
 import pytest
+from autoimprove import cli
+from click.testing import CliRunner
 from fake_models import FakeModels
+
+PROMPT = "## System\nLabel it.\n\n## User\n{{text}}\n"
 
 
 @pytest.fixture
@@ -18,3 +24,25 @@ def serve(monkeypatch, tmp_path):
             return server
 
         yield start
+
+
+@pytest.fixture
+def write(serve):
+    def files(rows, prompt=PROMPT):
+        Path("prompt.md").write_text(prompt)
+        Path("eval_set.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    return files
+
+
+@pytest.fixture
+def command():
+    """Runs a command of either program in this process. With --json, `.data` is what it printed."""
+
+    def run(*arguments, stdin=None):
+        program = cli.autoresearch_prompt if arguments[0] in cli.autoresearch_prompt.modules else cli.auto_improve
+        result = CliRunner().invoke(program, arguments, input=stdin, catch_exceptions=False)
+        result.data = json.loads(result.stdout) if "--json" in arguments else None
+        return result
+
+    return run

@@ -9,7 +9,7 @@ Calls block, and may come from any number of threads. A call that the model answ
 """
 
 from autoimprove.models.batch import each
-from autoimprove.models.calls import Denied, ModelFailure, Outage, Outcome, Reply, Request
+from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Outcome, Reply, Request, Usage
 from autoimprove.models.model import Model
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import find_json, redact
@@ -17,6 +17,7 @@ from autoimprove.models.wallet import Wallet
 
 __all__ = [
     "Denied",
+    "Invalid",
     "Model",
     "ModelFailure",
     "Outage",
@@ -24,6 +25,7 @@ __all__ = [
     "Reply",
     "Request",
     "Settings",
+    "Usage",
     "Wallet",
     "each",
     "find_json",

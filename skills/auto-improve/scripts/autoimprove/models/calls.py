@@ -45,6 +45,10 @@ class Denied(ModelFailure):
     """A missing or bad key, no credit, or an unknown model: every later call would fail too."""
 
 
+class Invalid(ModelFailure):
+    """The provider refuses this request, say for its length. Another might go through."""
+
+
 class Outage(ModelFailure):
     """A rate limit, a server error or no connection, which outlasted the retries."""
 

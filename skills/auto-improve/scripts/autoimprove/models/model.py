@@ -17,7 +17,7 @@ import msgspec
 from autoimprove import extras
 from autoimprove.errors import Failure
 from autoimprove.models.batch import pause
-from autoimprove.models.calls import Denied, ModelFailure, Outage, Rejected, Reply, Request, Usage
+from autoimprove.models.calls import Denied, Invalid, Outage, Rejected, Reply, Request, Usage
 from autoimprove.models.gate import Gate
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import redact
@@ -125,12 +125,12 @@ class Model:
     def _back_off(self, rejection: Rejected, attempt: int, first_failure: float) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
         cause, status, now = f"{self.name}: {redact(str(rejection))[:400]}", rejection.status, time.monotonic()
-        if status in (401, 402, 403) or (status == 400 and "API key" in cause):
+        if status in (401, 402, 403) or (status == 400 and re.search("API key|credit balance|usage limit", cause)):
             raise Denied(cause, self._facts.key_advice) from None
         if status == 404:
             raise Denied(cause, "check the model's name; one on an OpenAI-compatible server is `openai:ID`") from None
         if 0 < status < 500 and status not in (408, 409, 429):
-            raise ModelFailure(cause, "mend what the server names, then run the same command again") from None
+            raise Invalid(cause, "mend what the server names, then run the same command again") from None
         patience = _patience()
         # While other calls get through, a rate limit is only a queue.
         waited = now - (max(first_failure, self._last_answer) if status == 429 else first_failure)
@@ -145,6 +145,7 @@ class Model:
     def _price(self, usage: Usage) -> float | None:
         if self._rates:
             return (usage.input * self._rates[0] + usage.output * self._rates[1]) / 1e6
+        extras.need("models")
         import genai_prices
 
         tokens = genai_prices.Usage(

@@ -1,6 +1,7 @@
 """Reading JSON out of a reply, and keeping keys out of everything."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Collection
@@ -15,7 +16,9 @@ KEY_VARIABLES = (
     "OPENAI_API_KEY",
 )
 SHORTEST_SECRET = 12  # shorter values are stand-ins for local servers, such as "none", and occur in ordinary text
-_decoder = json.JSONDecoder(strict=False, parse_constant=str)
+_decoder = json.JSONDecoder(
+    strict=False, parse_constant=str, parse_float=lambda s: s if math.isinf(float(s)) else float(s)
+)
 
 
 def redact(text: str) -> str:

@@ -1,0 +1,123 @@
+"""The commands of autoresearch-prompt."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from autoimprove import files
+from autoimprove.brief.prompt import MAX_TOKENS, PromptWorkload
+from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.judges.prompt import by_hand
+from autoimprove.judges.prompt.scorers import FORMS
+from autoimprove.models import Model
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def _assignments(items: list[str], convert: Callable[[str], Any]) -> dict[str, Any]:
+    try:
+        pairs = {name.strip(): convert(value) for name, value in (item.split("=", 1) for item in items)}
+    except ValueError:
+        raise click.BadParameter("write FIELD=VALUE, as in --help") from None
+    if len(pairs) < len(items):
+        raise click.BadParameter("a field is given twice")
+    return pairs
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for option in reversed(options):
+            option(command)
+        return command
+
+    return apply
+
+
+prompt_option = click.option("--prompt", default="", metavar="PATH", help="[default: ./prompt.md, else the bundled]")
+model_options = _together(
+    click.option("--model", default="", metavar="NAME", help="An id, PROVIDER:ID or claude-cli. See docs/prompts.md."),
+    click.option("--max-tokens", type=click.IntRange(1), default=MAX_TOKENS, help="The longest reply."),
+)
+scoring_options = _together(
+    click.option("--eval-set", default="", metavar="PATH", help="[default: ./eval_set.jsonl, else the bundled]"),
+    model_options,
+    click.option(
+        "--weights",
+        default="",
+        metavar="FIELD=W,...",
+        callback=lambda _, __, value: _assignments(value.split(",") if value else [], float),
+        help="Such as action=0.6,category=0.4. [default: equal]",
+    ),
+    click.option(
+        "--scorer",
+        "scorers",
+        multiple=True,
+        metavar="FIELD=KIND",
+        callback=lambda _, __, values: _assignments(list(values), str),
+        help=f"One of {FORMS}. Repeat for other fields.",
+    ),
+    click.option("--rubric-model", default="", metavar="NAME", help="Judges rubrics. [default: --model]"),
+    click.option("--concurrency", type=click.IntRange(1, 1000), help="Calls at once. [default: adapts, up to 64]"),
+    json_option,
+)
+session_options = _together(
+    click.option("--usd", type=click.FloatRange(0), help="Stop before spending more than this."),
+    click.option("--no-cache", is_flag=True, help="Ask the model again, and store nothing."),
+    click.option("--show", type=click.IntRange(0), default=5, show_default=True, help="How many rows to list."),
+)
+
+
+def _session(eval_set: str, usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Session:
+    path = by_hand.locate("eval_set", eval_set, progress)
+    return by_hand.Session(path, PromptWorkload(**terms), usd, not no_cache, progress)
+
+
+@click.command()
+@prompt_option
+@scoring_options
+@session_options
+def evaluate(prompt: str, show: int, **options: Any) -> None:
+    """Score a prompt on an eval set, and list its failures."""
+    path = by_hand.locate("prompt", prompt, progress)
+    emit(*_session(**options).evaluate(path, show))
+
+
+@click.command()
+@click.argument("a", type=Path)
+@click.argument("b", type=Path)
+@scoring_options
+@session_options
+def compare(a: Path, b: Path, show: int, **options: Any) -> None:
+    """Say whether prompt B beats prompt A, row by row."""
+    emit(*_session(**options).compare(a, b, show))
+
+
+@click.command()
+@prompt_option
+@model_options
+@json_option
+def classify(prompt: str, model: str, max_tokens: int) -> None:
+    """Read one JSON object on stdin, and print the model's JSON."""
+    if sys.stdin.isatty():
+        raise click.UsageError("pipe one JSON object to stdin")
+    path, given = by_hand.locate("prompt", prompt, progress), files.decode(sys.stdin.buffer.read(), "stdin")
+    click.echo(json.dumps(by_hand.classify(path, given, Model(model), max_tokens)))
+
+
+@click.command()
+@prompt_option
+@scoring_options
+@click.option("--metric", type=click.Choice(["score", "tokens"]), default="score", help="tokens shortens the prompt.")
+@click.option("--iterations", type=click.IntRange(1), default=10, show_default=True)
+def init(prompt: str, eval_set: str, metric: str, iterations: int, **terms: Any) -> None:
+    """Write the brief for improving a prompt."""
+    from autoimprove.judges.prompt import scaffold
+
+    paths = by_hand.locate("prompt", prompt, progress), by_hand.locate("eval_set", eval_set, progress)
+    written = scaffold.write(*paths, PromptWorkload(**terms), metric, iterations)
+    next_step = "run `auto-improve start`, or `auto-improve run --model MODEL` to let a model propose the edits"
+    emit({"written": written, "next": next_step}, f"wrote {', '.join(written)}")

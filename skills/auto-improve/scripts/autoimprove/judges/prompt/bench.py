@@ -1,0 +1,79 @@
+"""A run's eval set as frozen at `start`: its split, and the evaluator that works within the run's budget."""
+
+from pathlib import Path
+
+import msgspec
+
+from autoimprove import files
+from autoimprove.errors import Failure
+from autoimprove.judges.base import Setting
+from autoimprove.judges.prompt import examples
+from autoimprove.judges.prompt.cache import Cache
+from autoimprove.judges.prompt.evaluator import Evaluator
+from autoimprove.judges.prompt.grading import Graded, Scheme
+from autoimprove.judges.prompt.split import flat, split
+from autoimprove.judges.prompt.summary import failures
+from autoimprove.judges.prompt.template import BadPrompt, Template
+from autoimprove.models import Model, Settings, Wallet
+from autoimprove.version import Version
+
+FAILURES_WANTED = 10
+STUDY_STEP, MOST_STUDIED = 20, 400
+
+
+class Bench:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        workload, holdout = setting.brief.workload, setting.brief.holdout
+        self.original = self.template(setting.original)
+        self.examples = self._read(workload.eval_set)
+        self.scheme = self.sealed_scheme = Scheme(self.examples, workload.weights, workload.scorers)
+        blind = []
+        if holdout.eval_set:
+            second = self._read(holdout.eval_set)
+            inherits = set(second.fields) == set(self.examples.fields)
+            weights, scorers = (workload.weights, workload.scorers) if inherits else ({}, {})
+            self.sealed_scheme = Scheme(second, holdout.weights or weights, scorers | holdout.scorers)
+            blind = self.sealed_scheme.counted(second.rows)
+        self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
+
+        if not setting.memo.get("models"):  # the environment and models.toml cannot change the judge in mid-run
+            chosen = Settings.load(setting.frozen.root / setting.folder)
+            chosen.default_model = chosen.choose(workload.model)
+            setting.memo["models"] = msgspec.to_builtins(chosen)
+        self.settings = msgspec.convert(setting.memo.get("models"), Settings)
+        saved = 0.0 if setting.holdout else setting.memo.get("holdout usd") or 0.0
+        cap = None if setting.usd_left is None else setting.usd_left - saved
+        self.wallet = Wallet(cap, lambda usd: setting.spend(usd) if usd else None)
+        self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)
+        self.evaluator = Evaluator(
+            self.model,
+            self.sealed_scheme if setting.holdout else self.scheme,
+            Cache(),
+            Model(workload.rubric_model, self.wallet, self.settings) if workload.rubric_model else None,
+            workload.max_tokens,
+            setting.say,
+            setting.seconds_left,
+        )
+
+    def _read(self, name: str) -> examples.EvalSet:
+        data = self.setting.frozen.read(self.setting.path(name))
+        return examples.parse(files.decode(data, name), Path(name).name)
+
+    def template(self, version: Version) -> Template:
+        name = self.setting.brief.workload.prompt
+        data = version.files[self.setting.path(name)].data
+        try:
+            text = files.decode(data or b"", name)
+        except Failure as failure:
+            raise BadPrompt(failure.message, failure.next_step) from None
+        return Template.parse(text, name)
+
+    def study(self, template: Template) -> list[Graded]:
+        """Open rows, until they show enough failures to learn from."""
+        results: list[Graded] = []
+        for start in range(0, min(len(self.split.open), MOST_STUDIED), STUDY_STEP):
+            results += self.evaluator.grade(template, flat(self.split.open[start : start + STUDY_STEP]))
+            if len(failures(results, self.scheme)) >= FAILURES_WANTED:
+                break
+        return results

@@ -1,0 +1,55 @@
+"""Replies on disk, each stored as it arrives, so that an interruption loses none that was paid for."""
+
+import contextlib
+import hashlib
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+
+import msgspec
+
+from autoimprove import files
+from autoimprove.errors import Failure
+from autoimprove.models import Model, Reply, Request
+
+
+def key(model: Model, request: Request, draw: str) -> bytes:
+    """The same request under another `draw` is a new sample."""
+    return hashlib.sha256(model.identity + msgspec.json.encode([request, draw])).digest()
+
+
+class Cache:
+    def __init__(self, on_disk: bool = True) -> None:
+        self._path = files.cache_folder() / "replies.sqlite"
+        self._lock = threading.Lock()
+        with self._using():
+            if on_disk:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._path.touch(0o600)
+            place = self._path if on_disk else ":memory:"
+            self._db = sqlite3.connect(place, timeout=60, isolation_level=None, check_same_thread=False)
+            weakref.finalize(self, self._db.close).atexit = False
+            with contextlib.suppress(sqlite3.OperationalError):  # another process is making the same switch
+                self._db.execute("pragma journal_mode = wal")
+            self._db.execute("pragma synchronous = normal")
+            self._db.execute("create table if not exists replies (key blob primary key, reply blob)")
+
+    def get(self, key: bytes) -> Reply | None:
+        with self._using():
+            found = self._db.execute("select reply from replies where key = ?", [key]).fetchone()
+        return msgspec.json.decode(found[0], type=Reply) if found else None
+
+    def put(self, key: bytes, reply: Reply) -> None:
+        with self._using():
+            self._db.execute("replace into replies values (?, ?)", [key, msgspec.json.encode(reply)])
+
+    @contextlib.contextmanager
+    def _using(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.DatabaseError as error:
+            raise Failure(
+                f"the reply cache cannot be used: {error}", f"free some space, or delete {self._path}"
+            ) from None

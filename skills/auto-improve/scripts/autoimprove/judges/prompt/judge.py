@@ -1,0 +1,191 @@
+"""The judge for prompts. The sample is one example, answered by both prompts."""
+
+import functools
+import random
+import time
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from autoimprove.errors import BudgetSpent, Failure, NotReady, Problem
+from autoimprove.judges import text
+from autoimprove.judges.base import Baseline, Rejected, Verdict
+from autoimprove.judges.code import CodeJudge
+from autoimprove.judges.prompt import summary
+from autoimprove.judges.prompt.bench import Bench
+from autoimprove.judges.prompt.copying import copied
+from autoimprove.judges.prompt.grading import Graded
+from autoimprove.judges.prompt.split import Group, flat
+from autoimprove.judges.prompt.template import BadPrompt, Template
+from autoimprove.models import Invalid
+from autoimprove.stats import examples as stats
+from autoimprove.stats.estimate import Estimate, Pair, estimate
+from autoimprove.version import FileState, Version
+
+SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
+PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
+LEAST_CHURN = 0.05  # even with a model that never varies, a real edit flips some rows at random
+
+
+class PromptJudge(CodeJudge):
+    @functools.cached_property
+    def bench(self) -> Bench:
+        return Bench(self.setting)
+
+    def baseline(self) -> Baseline:
+        original, began = self.setting.original, time.monotonic()
+        try:
+            bench, parts = self.bench, self.bench.split
+            bench.original.check(flat([*parts.open, *parts.deciding, *parts.sealed]))
+        except Failure as failure:
+            raise NotReady([Problem("oracle", failure.message, failure.next_step)]) from None
+        if len(parts.deciding) < stats.FEWEST_WINS:
+            message = f"only {len(parts.deciding)} different rows are left to decide keeps, too few to prove any gain"
+            raise NotReady([Problem("oracle", message, "give the eval set 20 different rows at least, and better 150")])
+        super().screen(original)
+        results = bench.evaluator.grade(bench.original, flat(parts.deciding), f"{self._draw(original)} before")
+        self._save_for_holdout(results, growth=2)
+        score, seconds = bench.scheme.score(results), time.monotonic() - began
+        rise, notes = self._reach(score, results)
+        if self.metric == "tokens":
+            return Baseline(value=_tokens(bench.original), try_seconds=seconds, notes=notes)
+        return Baseline(value=score, detectable=rise / (score or 1.0), try_seconds=2 * seconds, notes=notes)
+
+    def _reach(self, score: float, results: Sequence[Graded]) -> tuple[float, list[str]]:
+        """What this many rows can prove, said before any try is spent."""
+        bench, supply = self.bench, len(self.bench.split.deciding)
+        first = bench.study(bench.original)[: 2 * PROBE_ROWS]
+        again = bench.evaluator.grade(bench.original, [graded.row for graded in first], self.setting.frozen.uid)
+        noise = fmean(change**2 for change in stats.differences(summary.paired(first, again, bench.scheme)))
+        rise = stats.provable(supply, churn := max(LEAST_CHURN, noise))
+        aim = 0.1 if rise > 0.15 else rise / 2
+        rows = round(stats.supply_for(aim, churn) * len(bench.examples.rows) / supply, -1)
+        notes = [
+            "{} rows are open to study, {} decide keeps and {} are sealed".format(*map(len, map(flat, bench.split))),
+            f"{bench.model.name} scores {score:.2f}. A change of {rise:.2f} in the score can usually be proved, and "
+            f"one under {stats.FEWEST_WINS / supply:.2f} hardly ever; about {rows:.0f} rows would prove {aim:.2f}",
+        ]
+        if self.metric == "score" and (1 - score) * supply < stats.FEWEST_WINS - 1e-9:
+            notes.append("too few rows fail for a gain to be proved: add harder rows, or use `metric: tokens`")
+        if results[0].reply.usd is None:
+            notes.append(f"the price of {bench.model.name} is unknown, so its calls are not in the dollars spent")
+        return rise, notes
+
+    def screen(self, candidate: Version) -> None:
+        parts = self.bench.split
+        try:
+            template = self.bench.template(candidate)
+            template.check(flat([*parts.open, *parts.deciding, *parts.sealed]))
+        except BadPrompt as fault:
+            raise Rejected("incorrect", f"{fault.message}; {fault.next_step}") from None
+        if phrases := copied(template, self.bench.original, [*parts.open, *parts.deciding, *parts.sealed]):
+            raise Rejected("cheat", f"the prompt copies eval rows ({phrases}); state the rule, or invent an example")
+        super().screen(candidate)
+
+    def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+        old, new = self.bench.template(incumbent), self.bench.template(candidate)
+        if self.metric == "tokens":
+            return Pair(_tokens(old), _tokens(new))
+        group = random.Random(seed).choice(self.bench.split.deciding)
+        return self._pairs(old, new, [group], f"{self._draw(incumbent)} {seed}")[0]
+
+    def compare(self, incumbent: Version, candidate: Version) -> Verdict:
+        self.screen(candidate)
+        old, new = self.bench.template(incumbent), self.bench.template(candidate)
+        if old == new:
+            return Verdict(reason="within-noise", gain=0.0, why="the model gets the same text as before")
+        verdict = self._shrink(incumbent, old, new) if self.metric == "tokens" else self._raise(incumbent, old, new)
+        if verdict.samples:
+            verdict.details = self._fixed_and_broken(old, new, verdict.keep)
+        return verdict
+
+    def _raise(self, incumbent: Version, old: Template, new: Template) -> Verdict:
+        if guard := self.brief.guards.get("tokens"):
+            _hold("tokens", estimate([Pair(_tokens(self.bench.original), _tokens(new))]), guard.limit)
+        for pairs in self._looks(incumbent, old, new):
+            if reason := stats.decide(pairs, len(self.bench.split.deciding), self.brief.least_gain):
+                return _scored(reason, stats.estimate(pairs), pairs)
+        raise AssertionError("the last look always decides")
+
+    def _shrink(self, incumbent: Version, old: Template, new: Template) -> Verdict:
+        total = estimate([Pair(_tokens(old), _tokens(new))])
+        if total.gain <= 0 or total.gain < self.brief.least_gain:
+            return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 0)
+        # Against the original, so that small losses cannot add up.
+        for pairs in self._looks(incumbent, self.bench.original, new):
+            if stats.estimate(pairs).interval[1] < -self._score_limit:
+                break
+        _hold("score", stats.estimate(pairs), self._score_limit)
+        return _scored("better", total, pairs)
+
+    def conclude(self, final: Version) -> Verdict:
+        super().screen(final)
+        old, new = self.bench.original, self.bench.template(final)
+        pairs = self._pairs(old, new, self.bench.split.sealed, f"{self.setting.frozen.uid} holdout")
+        score = stats.estimate(pairs)
+        if self.metric == "score":
+            return _scored(stats.confirm(pairs), score, pairs)
+        # One standard error of grace, or noise alone would undo one good run in three.
+        _hold("score", score, self._score_limit, grace=stats.error(stats.differences(pairs)) / (score.before or 1.0))
+        return _scored("better", estimate([Pair(_tokens(old), _tokens(new))]), pairs)
+
+    @property
+    def _score_limit(self) -> float:
+        return self.brief.guards["score"].limit if "score" in self.brief.guards else SCORE_LIMIT
+
+    def _draw(self, incumbent: Version) -> str:
+        """New with every keep, so that the replies which won a prompt its place are never used to defend it."""
+        return f"{self.setting.frozen.uid} {incumbent.id}"
+
+    def _looks(self, incumbent: Version, old: Template, new: Template) -> Iterator[list[Pair]]:
+        groups, pairs = list(self.bench.split.deciding), list[Pair]()
+        random.Random(self._draw(incumbent)).shuffle(groups)
+        for size in stats.looks(len(groups)):
+            pairs += self._pairs(old, new, groups[len(pairs) : size], self._draw(incumbent))
+            yield pairs
+
+    def _pairs(self, old: Template, new: Template, groups: Sequence[Group], draw: str) -> list[Pair]:
+        evaluator, rows = self.bench.evaluator, flat(groups)
+        before = evaluator.grade(old, rows, f"{draw} before")
+        try:
+            after = evaluator.grade(new, rows, f"{draw} after")
+        except Invalid as refusal:  # the same rows just went through with the other prompt
+            raise Rejected("crashed", refusal.message) from None
+        return summary.paired(before, after, evaluator.scheme, map(len, groups))
+
+    def _fixed_and_broken(self, old: Template, new: Template, kept: bool) -> dict[str, list[str]]:
+        """From open rows only, since the proposer reads this."""
+        scheme, before = self.bench.scheme, self.bench.study(old)
+        failed = summary.failures(before, scheme)
+        if not kept:  # a winner is studied next anyway, so only a loser's rows cost extra
+            before = failed[:PROBE_ROWS] + [graded for graded in before if graded not in failed][:PROBE_ROWS]
+        after = self.bench.evaluator.grade(new, [graded.row for graded in before])
+        if kept:
+            self._save_for_holdout(after)
+        return summary.moved(before, after, scheme)
+
+    def _save_for_holdout(self, results: Sequence[Graded], growth: float = 1.2) -> None:
+        """Tries may not spend what `finish` needs: both prompts on every sealed row."""
+        memo, left = self.setting.memo, self.setting.usd_left
+        one_side = fmean(graded.usd for graded in results) * len(flat(self.bench.split.sealed))
+        memo["original usd"] = memo.get("original usd") or one_side
+        needed = 1.2 * memo.get("original usd") + growth * one_side
+        if left is not None and needed > left - self.bench.wallet.spent:
+            raise BudgetSpent(f"too little is left of `budget.usd` for the holdout, which takes about ${needed:.4f}")
+        memo["holdout usd"] = needed
+
+
+def _tokens(template: Template) -> float:
+    """Of what is sent, so that deleting a comment wins nothing."""
+    return text.measure("tokens", Version({"prompt.md": FileState("\n".join(template).encode())}))
+
+
+def _hold(name: str, total: Estimate, limit: float, grace: float = 0.0) -> None:
+    if total.gain < -limit - grace - 1e-12:
+        change = f"{total.before:.4g} -> {total.after:.4g}, {-total.gain:.1%} worse than the original"
+        raise Rejected("guard", f"{name} went {change}; the limit is {limit * 100:g}%")
+
+
+def _scored(reason: str, total: Estimate, pairs: Sequence[Pair]) -> Verdict:
+    verdict = Verdict.of(reason, total, len(pairs))
+    verdict.notes = [f"{summary.describe_change(pairs)} on {len(pairs)} rows"]
+    return verdict
