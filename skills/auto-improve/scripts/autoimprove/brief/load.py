@@ -1,0 +1,112 @@
+"""Load a brief, and check what can be checked without running anything."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from autoimprove.brief.forms import fill, problem, read_yaml, suggest
+from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, Brief, file_of
+from autoimprove.errors import NotReady, Problem
+
+FUNCTION_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
+
+
+def load(path: Path) -> Brief:
+    if not path.is_file():
+        raise NotReady([Problem("brief", f"there is no brief at {path}", "run `auto-improve init TARGET`")])
+    data = _expand_short_forms(read_yaml(path))
+    problems: list[Problem] = []
+    brief = fill(Brief, data, problems)
+    # A key that was unreadable or misspelt is not also reported as missing.
+    named = {key for p in problems for key in re.findall(r"`([\w.]+)`", f"{p.message} {p.fix}")}
+    named |= {key.split(".")[0] for key in named}
+    for found in (*_metric(brief, data), *_oracle(brief), *_budget(brief), *_workload(brief)):
+        if found.message.split("`")[1] not in named:
+            problems.append(found)
+    problems += _files(brief, path.parent)
+    if problems:
+        raise NotReady(problems)
+    return brief
+
+
+def _expand_short_forms(data: dict[str, Any]) -> dict[str, Any]:
+    workload = data.get("workload")
+    if isinstance(workload, dict) and "prompt" in workload:
+        data = {"metric": "score", "target": workload["prompt"], **data}
+    if isinstance(name := data.get("metric"), str):
+        data["metric"] = {"name": name, "better": "higher" if name == "score" else "lower"}
+    if isinstance(guards := data.get("guards"), dict):
+        data["guards"] = {name: {"limit": limit} if isinstance(limit, str) else limit for name, limit in guards.items()}
+    return data
+
+
+def _metric(brief: Brief, data: dict[str, Any]) -> Iterator[Problem]:
+    metric = brief.metric
+    known = ("score", "tokens") if brief.kind == "prompt" else (*RUN_METRICS, *FILE_METRICS)
+    if not metric.label:
+        yield problem("metric", "is missing", f"name one number to improve: {', '.join(known)} or {{printed: NAME}}")
+    elif metric.printed:
+        if "better" not in data["metric"]:
+            yield problem("metric.better", "is missing", "say whether lower or higher is better")
+        if not brief.workload.command:
+            yield problem("workload.command", "is missing", "give the command that prints the metric")
+    elif metric.name not in known:
+        yield problem("metric", f"cannot be {metric.name!r}", suggest(metric.name, known))
+    elif metric.name in RUN_METRICS and brief.kind == "text":
+        yield problem("workload", f"is needed to measure {metric.name}", "give a `function` or a `command`")
+    for name, guard in brief.guards.items():
+        if name in RUN_METRICS and brief.kind not in ("function", "command"):
+            yield problem(f"guards.{name}", "needs a workload", "give a `function` or a `command`")
+        elif name not in known and not (brief.workload.command and guard.better):
+            printed = f"for a number that the command prints, write `{name}: {{limit: 1%, better: higher}}`"
+            yield problem(f"guards.{name}", "is not a metric", f"{suggest(name, known)}; {printed}")
+
+
+def _oracle(brief: Brief) -> Iterator[Problem]:
+    oracle = brief.oracle
+    runs = oracle.compares or oracle.properties
+    if runs and brief.kind == "text":
+        yield problem("workload", "is needed to check results", "give a `function` or a `command`, with `inputs`")
+    # A frozen evaluator or an eval set is an oracle in itself; the audit tests whether it holds.
+    if not (runs or oracle.command or oracle.must_keep or brief.kind == "prompt" or brief.metric.printed):
+        fix = "add `same_as_original: true`, `properties`, a test `command`, or `must_keep` for prose"
+        yield problem("oracle", "is missing, so a broken target would win", fix)
+
+
+def _budget(brief: Brief) -> Iterator[Problem]:
+    if not (brief.budget.iterations or brief.budget.minutes or brief.budget.usd):
+        yield problem("budget", "has no hard cap", "add `budget: {iterations: 8, minutes: 10}`")
+
+
+def _workload(brief: Brief) -> Iterator[Problem]:
+    workload = brief.workload
+    if not brief.target:
+        yield problem("target", "is missing", "name the file that may change")
+    if sum(map(bool, (workload.function, workload.command, workload.prompt))) > 1:
+        yield problem("workload", "names more than one thing to run", "keep one of `function`, `command` and `prompt`")
+    if brief.kind == "prompt" and not (workload.prompt and workload.eval_set):
+        yield problem("workload", "needs both `prompt` and `eval_set`", "run `autoresearch-prompt init`")
+    if not workload.inputs and (workload.function or "{input}" in workload.command):
+        fix = "name a generator, such as judge/inputs.py:generate" if workload.function else "give a command"
+        yield problem("workload.inputs", "is missing", f"{fix} that makes one fresh input")
+
+
+def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
+    workload = brief.workload
+    references = {"workload.function": workload.function, "oracle.properties": brief.oracle.properties}
+    if workload.function:
+        references |= {"workload.inputs": workload.inputs, "holdout.inputs": brief.holdout.inputs}
+    paths = [("target", target) for target in brief.target]
+    paths += [("workload.eval_set", workload.eval_set), ("holdout.eval_set", brief.holdout.eval_set)]
+    targets = {(folder / target).resolve() for target in brief.target}
+    for key, reference in references.items():
+        if reference and not file_of(reference).endswith(FUNCTION_FILES):
+            yield problem(key, f"cannot be {reference!r}", f"write FILE:FUNCTION, with a file in {FUNCTION_FILES}")
+        elif reference:
+            paths.append((key, file_of(reference)))
+    for key, name in paths:
+        if name and not (folder / name).is_file():
+            yield problem(key, f"names {name}, which is not a file", "give a file's path, relative to the brief")
+        elif name and key not in ("target", "workload.function") and (folder / name).resolve() in targets:
+            yield problem(key, "is inside the target, so a candidate could change it", "move it to a file of its own")

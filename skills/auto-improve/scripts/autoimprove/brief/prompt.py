@@ -1,0 +1,28 @@
+"""The keys of a brief that only prompts use."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+MAX_TOKENS = 2048
+ModelName = Annotated[str, Meta(description="a model, such as claude-haiku-5-5, claude-cli or openai:llama3")]
+Count = Annotated[int, Meta(gt=0, description="a whole number above 0")]
+Weights = Annotated[dict[str, float], Meta(description="a number for each field, such as {action: 0.6, category: 0.4}")]
+Scorers = Annotated[dict[str, str], Meta(description="a scorer for each field, such as {summary: f1}")]
+
+
+class PromptWorkload(Struct, kw_only=True):
+    prompt: Annotated[str, Meta(description="a path, such as prompt.md")] = ""
+    eval_set: Annotated[str, Meta(description="a path, such as eval_set.jsonl")] = ""
+    model: ModelName = ""
+    rubric_model: ModelName = ""
+    weights: Weights = {}
+    scorers: Scorers = {}
+    max_tokens: Count = MAX_TOKENS
+    concurrency: Count | None = None
+
+
+class PromptHoldout(Struct, kw_only=True):
+    eval_set: Annotated[str, Meta(description="a path, such as blind.jsonl")] = ""
+    weights: Weights = {}
+    scorers: Scorers = {}

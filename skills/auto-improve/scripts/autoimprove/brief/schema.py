@@ -1,0 +1,101 @@
+"""The keys of a brief. Each description is the fix shown for a bad value."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from autoimprove.brief.prompt import PromptHoldout, PromptWorkload
+
+RUN_METRICS = ("time", "memory")
+FILE_METRICS = ("bytes", "lines", "complexity", "words", "tokens", "grade")
+
+Reference = Annotated[str, Meta(pattern=r"^(.+:[\w$.]+)?$", description="FILE:FUNCTION, such as src/parser.py:parse")]
+Command = Annotated[str, Meta(description="a shell command on one line, in quotes if it starts with { or [")]
+Count = Annotated[int, Meta(gt=0, description="a whole number above 0")]
+Amount = Annotated[float, Meta(gt=0, lt=1e12, description="a number above 0, with no unit")]
+Fraction = Annotated[float, Meta(ge=0, lt=1, description="a percentage such as 2%, or a fraction such as 0.02")]
+Texts = Annotated[list[str], Meta(description="a list of texts, each in quotes if it holds a colon or a comma")]
+Direction = Annotated[Literal["lower", "higher"], Meta(description="lower or higher")]
+
+
+class Workload(PromptWorkload, kw_only=True):
+    function: Reference = ""
+    command: Command = ""
+    inputs: Command = ""
+    build: Command = ""
+    timeout: Amount | None = None
+    python: str = ""
+    node: str = ""
+    calls: Count = 100  # how many calls of one process must repay extra work at import
+    outputs: Texts | None = None  # files that a command writes; found by watching it when absent
+
+
+class Metric(Struct, kw_only=True):
+    name: str = ""
+    printed: str = ""
+    better: Direction = "lower"
+
+    @property
+    def label(self) -> str:
+        return self.printed or self.name
+
+
+class Guard(Struct, kw_only=True):
+    limit: Annotated[float, Meta(ge=0, lt=1e6, description="a percentage such as 10%")] = 0.0
+    better: Direction | None = None
+
+
+class Oracle(Struct, kw_only=True):
+    same_as_original: Annotated[bool, Meta(description="true or false")] = False
+    tolerance: Fraction | None = None
+    properties: Reference = ""
+    command: Command = ""
+    must_keep: Texts = []
+    must_not: Texts = []
+    checks: Count = 400  # fresh inputs that a function must get right before it is kept
+
+    @property
+    def compares(self) -> bool:
+        return self.same_as_original or self.tolerance is not None
+
+
+class Holdout(PromptHoldout, kw_only=True):
+    inputs: Command = ""
+    command: Command = ""
+
+
+class Budget(Struct, kw_only=True):
+    iterations: Count | None = None
+    minutes: Amount | None = None
+    usd: Amount | None = None
+    flat_rounds: Count | None = None
+
+
+class Brief(Struct, kw_only=True):
+    goal: str = ""
+    target: Texts = []
+    workload: Workload = field(default_factory=Workload)
+    metric: Metric = field(default_factory=Metric)
+    oracle: Oracle = field(default_factory=Oracle)
+    holdout: Holdout = field(default_factory=Holdout)
+    budget: Budget = field(default_factory=Budget)
+    guards: dict[str, Guard] = {}
+    min_gain: Fraction | None = None
+    protect: Texts = []
+    link: Texts = []  # big folders that the private copies link to instead of copying
+
+    @property
+    def kind(self) -> str:
+        if self.workload.prompt or self.workload.eval_set:
+            return "prompt"
+        return "function" if self.workload.function else "command" if self.workload.command else "text"
+
+    @property
+    def least_gain(self) -> float:
+        if self.min_gain is not None:
+            return self.min_gain
+        return 0.01 if self.metric.name in RUN_METRICS else 0.0
+
+
+def file_of(reference: str) -> str:
+    return reference.rpartition(":")[0]

@@ -1,0 +1,1 @@
+"""Numbers in, verdict out. Nothing here runs, reads or remembers anything."""
