@@ -111,6 +111,7 @@ class Child:
             os.close(log_end)
         _living.add(self)
         self.pid = self._process.pid
+        self._groups = {self.pid}
         self._exit_notice = system.exit_notice(self.pid)
         self._watched: list[Any] = [self._exit_notice, self._log_pipe]
 
@@ -142,6 +143,21 @@ class Child:
         if total > _memory_limit():
             raise OverLimit("memory", f"it took more than {_memory_limit() >> 20} MB of memory")
         return self.peak_bytes
+
+    def adopt_strays(self) -> None:
+        """From now on, also suspend descendants that have left the process group."""
+        for process in strays.marked(MARK, self._number, set(psutil.pids()) - self._older):
+            with contextlib.suppress(OSError):
+                self._groups.add(os.getpgid(process.pid))
+
+    def suspend(self) -> None:
+        for group in self._groups:
+            system.suspend(group)
+        system.await_stop(self.pid)
+
+    def resume(self) -> None:
+        for group in self._groups:
+            system.resume(group)
 
     def end(self) -> tuple[int, float]:
         """End the whole tree. Returns the exit code and the CPU seconds used."""

@@ -60,7 +60,9 @@ def run(
             source.seek(0)
         else:
             source = stack.enter_context(open(stdin or os.devnull, "rb"))
-        sink = stack.enter_context(stdout.open("wb") if stdout else tempfile.TemporaryFile())
+        sink: IO[bytes] = (
+            stack.enter_context(stdout.open("wb")) if stdout else stack.enter_context(tempfile.TemporaryFile())
+        )
         child = stack.enter_context(
             Child(command, cwd=cwd, env=env, stdin=source, stdout=sink, watch_memory=watch_memory)
         )

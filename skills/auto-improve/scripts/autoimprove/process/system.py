@@ -65,6 +65,11 @@ def peak_bytes(pid: int) -> int:
     return 0
 
 
+def forget_peak(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
 def peak_bytes_at_exit(usage: resource.struct_rusage) -> int:
     if not LINUX:
         return usage.ru_maxrss
@@ -92,6 +97,12 @@ def _signal_group(group: int, number: int) -> None:
 
 def suspend(group: int) -> None:
     _signal_group(group, signal.SIGSTOP)
+
+
+def await_stop(pid: int) -> None:
+    """The CPU clock of another process is exact only once it is off its core."""
+    if sys.platform == "linux":
+        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
 
 def resume(group: int) -> None:

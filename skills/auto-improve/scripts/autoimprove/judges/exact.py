@@ -1,0 +1,37 @@
+"""The judge for metrics of the file itself, which have no noise."""
+
+import time
+
+from autoimprove.judges import text
+from autoimprove.judges.base import Baseline, Verdict
+from autoimprove.judges.code import CodeJudge
+from autoimprove.stats.estimate import estimate
+from autoimprove.version import Version
+
+
+class ExactJudge(CodeJudge):
+    def baseline(self) -> Baseline:
+        original, began = self.setting.original, time.monotonic()
+        text.check(original, self.brief.oracle)
+        self._verify(original)
+        value = text.measure(self.metric, original)
+        return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
+
+    def compare(self, incumbent: Version, candidate: Version) -> Verdict:
+        text.check(candidate, self.brief.oracle)
+        total = estimate([self.sample(incumbent, candidate, 0)], self.better)
+        if total.gain <= 0 or total.gain < self.brief.least_gain:
+            return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 1)
+        self._verify(candidate)
+        self.check_guards(candidate)
+        return Verdict.of("better", total, 1)
+
+    def conclude(self, final: Version) -> Verdict:
+        return self.compare(self.setting.original, final)
+
+    def _verify(self, candidate: Version) -> None:
+        self.run_tests(candidate)
+        if self.brief.kind != "text":
+            self.workload.verify(self.setting.original, candidate, seen=0)
+        elif self.brief.workload.build:
+            self.workload.sites[1].hold(candidate)

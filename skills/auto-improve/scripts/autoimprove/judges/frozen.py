@@ -1,0 +1,80 @@
+"""The project as it stood at `start`, in one SQLite file from which private copies are made."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from autoimprove.files import cache_folder, digest
+
+
+class Entry(NamedTuple):
+    path: str
+    kind: str  # folder, file, link, large (copied from the user's tree) or shared (linked to it)
+    mode: int = 0o755
+    ignored: bool = False  # by git
+    sealed: bool = False  # part of the holdout
+
+
+class Frozen:
+    def __init__(self, file: Path, root: Path, uid: str) -> None:
+        self.file, self.root, self.uid = file, root, uid
+        # Copies link back to the root, so a project that has moved gets new ones.
+        self.workspace = cache_folder() / "work" / uid / digest(os.fsencode(root))[:8]
+        self._db = sqlite3.connect(file, check_same_thread=False)
+
+    def fill(self, entries: Iterable[tuple[Entry, bytes]]) -> None:
+        with self._db:
+            self._db.execute("create table entries (parent, path primary key, kind, mode, ignored, sealed, data)")
+            self._db.executemany(
+                "insert into entries values (?, ?, ?, ?, ?, ?, ?)",
+                ((os.fsencode(os.path.dirname(e.path)), os.fsencode(e.path), *e[1:], data) for e, data in entries),
+            )
+            self._db.execute("create index by_parent on entries (parent)")
+            self._db.execute("create index by_kind on entries (kind, path)")
+
+    def _select(self, where: str, *values: object) -> list[Entry]:
+        rows = self._db.execute(f"select path, kind, mode, ignored, sealed from entries where {where}", values)
+        return [Entry(os.fsdecode(path), *rest) for path, *rest in rows]
+
+    def children(self, folder: str) -> list[Entry]:
+        return self._select("parent = ?", os.fsencode(folder))
+
+    def paths(self, kind: str) -> list[str]:
+        """Sorted, so that a folder comes before what is in it."""
+        rows = self._db.execute("select path from entries where kind = ? order by path", (kind,))
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def sealed(self) -> list[Entry]:
+        return self._select("sealed")
+
+    def count(self) -> int:
+        return int(self._db.execute("select coalesce(max(rowid), 0) from entries").fetchone()[0])
+
+    def read(self, path: str) -> bytes:
+        row = self._db.execute("select kind, data from entries where path = ?", (os.fsencode(path),)).fetchone()
+        if row and row[0] == "file":
+            return bytes(row[1])
+        if row and row[0] == "link" and not os.path.isabs(row[1]):
+            return self.read(os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(row[1]))))
+        return (self.root / path).read_bytes()
+
+    def place(self, entry: Entry, destination: str) -> None:
+        if entry.kind == "folder":
+            os.mkdir(destination)
+        elif entry.kind == "shared":
+            os.symlink(self.root / entry.path, destination)
+        elif entry.kind == "large":
+            shutil.copy(self.root / entry.path, destination)
+        else:
+            (data,) = self._db.execute("select data from entries where path = ?", (os.fsencode(entry.path),)).fetchone()
+            if entry.kind == "link":
+                os.symlink(data, destination)
+            else:
+                with open(os.open(destination, os.O_WRONLY | os.O_CREAT | os.O_EXCL, entry.mode), "wb") as file:
+                    file.write(data)
+
+    def discard_copies(self) -> None:
+        shutil.rmtree(self.workspace.parent, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The workload that is one function, called in worker processes."""

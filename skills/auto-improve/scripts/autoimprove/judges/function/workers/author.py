@@ -1,0 +1,111 @@
+"""The orders that make inputs and check properties. No candidate ever runs in this process."""
+
+from __future__ import annotations
+
+import json
+import marshal
+import pickle
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from .loading import find
+
+Order = dict[str, Any]
+SLICE_SECONDS = 0.06  # a slow generator gets a shorter slice
+FEWEST_SLICES = 8
+
+
+def generate(order: Order) -> Order:
+    make, rng = find(order["generator"]), random.Random(order["seed"])
+    random.seed(order["seed"])
+    suffix, encode = (".json", _as_json) if order["for"] == "node" else (".pickle", _as_pickle)
+    files: list[str] = []
+    counts, size, began = [], 0, time.process_time()
+    while len(files) < order["slices"] and size < order["bytes"]:
+        if len(files) >= FEWEST_SLICES and time.process_time() - began > order["seconds"]:
+            break
+        calls: list[bytes] = []
+        until = time.monotonic() + SLICE_SECONDS
+        while not calls or (len(calls) < order["calls"] and size < order["bytes"] and time.monotonic() < until):
+            arguments = make(rng)
+            if type(arguments) is not tuple:
+                raise TypeError(
+                    f"the generator gave a {type(arguments).__name__}; it must return a tuple of one call's "
+                    "arguments, such as `return (text,)`"
+                )
+            calls.append(encode(arguments))
+            size += len(calls[-1])
+        files.append(f"{order['to']}-{len(files)}{suffix}")
+        counts.append(len(calls))
+        _write(files[-1], calls)
+    return {"files": files, "counts": counts}
+
+
+def _as_json(arguments: tuple[Any, ...]) -> bytes:
+    return json.dumps(arguments, allow_nan=False).encode()
+
+
+def _as_pickle(arguments: tuple[Any, ...]) -> bytes:
+    try:
+        return pickle.dumps(arguments, 4)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise TypeError(f"inputs must be picklable ({error}); build such arguments in a wrapper function") from None
+
+
+def _write(file: str, calls: list[bytes]) -> None:
+    with open(file, "wb") as out:
+        if file.endswith(".json"):
+            out.write(b"[" + b",".join(calls) + b"]")
+        else:
+            marshal.dump(calls, out)
+
+
+def _read(file: str) -> list[tuple[Any, ...]]:
+    with open(file, "rb") as source:
+        if file.endswith(".json"):
+            return [tuple(call) for call in json.load(source)]
+        return [pickle.loads(call) for call in marshal.load(source)]
+
+
+def describe(order: Order) -> Order:
+    texts = [", ".join(map(repr, call)) for call in _read(order["file"])]
+    return {"inputs": [[len(text), text if len(text) < 600 else text[:300] + text[-300:]] for text in texts]}
+
+
+def shrink(order: Order) -> Order:
+    call = _read(order["file"])[order["index"]]
+    encode = _as_json if order["to"].endswith(".json") else _as_pickle
+    variants = [
+        encode((*call[:at], smaller, *call[at + 1 :])) for at, value in enumerate(call) for smaller in _smaller(value)
+    ]
+    _write(order["to"], variants[:60])
+    return {"count": len(variants)}
+
+
+def _smaller(value: Any) -> Iterator[Any]:
+    if type(value) is dict:
+        yield from map(dict, _smaller(list(value.items())))
+    elif type(value) in (str, bytes, list):
+        for parts in (2, 4, 8):
+            step = max(1, len(value) // parts)
+            for start in range(0, len(value) if len(value) > 1 else 0, step):
+                yield value[:start] + value[start + step :]
+
+
+def properties(order: Order) -> Order:
+    from .rebuilding import rebuild
+
+    check, broken = find(order["check"]), []
+    with open(order["shown"]) as source:
+        calls = json.load(source)
+    for index, (arguments, call) in enumerate(zip(_read(order["file"]), calls)):
+        if not call["trace"]:
+            try:
+                answer = check(arguments, rebuild(call["result"]))
+                if answer is not None and not answer:
+                    broken.append([index, f"{check.__name__} returned {answer!r}"])
+            except Exception as error:
+                broken.append([index, f"{check.__name__} raised {type(error).__name__}: {error}"[:300]])
+    return {"broken": broken[:50]}
