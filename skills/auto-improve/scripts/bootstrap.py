@@ -24,7 +24,9 @@ def install(folder: Path, name: str) -> None:
         return
     uv = shutil.which("uv")
     if not (python.exists() and any(folder.glob("*.ready"))):
-        subprocess.run([sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else []), folder], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else []), folder], check=True
+        )
     if uv:
         installer = [uv, "pip", "install", "--no-config", "--python", str(python)]
     else:
@@ -44,7 +46,9 @@ def main(folder: Path, name: str) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
             install(folder, name)
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"Set-up failed: {error}\nIt needs Python's venv module, a package index and a writable {folder.parent}")
+        sys.exit(
+            f"Set-up failed: {error}\nIt needs Python's venv module, a package index and a writable {folder.parent}"
+        )
 
 
 if __name__ == "__main__":

@@ -52,8 +52,12 @@ class Program(click.Group):
         command: click.Command = getattr(importlib.import_module(f"autoimprove.cli.{module}"), attribute)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        as_json = "--json" in ctx.args
+        as_json = "--json" in ctx.meta["arguments"]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)

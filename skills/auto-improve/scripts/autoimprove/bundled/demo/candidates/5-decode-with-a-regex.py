@@ -1,0 +1,22 @@
+"""Parse a form-encoded webhook body, such as `event=push&tag=a&tag=b%21`."""
+
+import re
+
+ESCAPE = re.compile("%([0-9a-fA-F]{2})")
+
+
+def unquote(text):
+    text = text.replace("+", " ")
+    return ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "%" in text else text
+
+
+def parse(body):
+    result = {}
+    for field in body.split("&"):
+        if not field:
+            continue
+        if "=" not in field:
+            raise ValueError(f"no value in {field!r}")
+        key, value = field.split("=", 1)
+        result.setdefault(unquote(key), []).append(unquote(value))
+    return result

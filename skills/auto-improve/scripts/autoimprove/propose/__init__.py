@@ -1,0 +1,1 @@
+"""Where candidates come from when no one is at the keyboard."""

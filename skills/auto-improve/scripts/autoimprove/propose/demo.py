@@ -1,0 +1,29 @@
+"""The whole loop on a bundled example, with prepared candidates that are really measured."""
+
+import shutil
+from pathlib import Path
+
+from autoimprove import bundled
+from autoimprove.brief import FILE_NAME
+from autoimprove.report import final, readiness, screens
+from autoimprove.report.figures import View
+from autoimprove.run import finish, ratchet, start
+from autoimprove.run.session import Say, opened
+
+
+def run_demo(folder: Path, say: Say) -> View:
+    example = bundled.FOLDER / "demo"
+    shutil.copytree(example, folder, ignore=shutil.ignore_patterns("candidates", "__pycache__"), dirs_exist_ok=True)
+    say(f"Demo in {folder}. The candidates are prepared, not proposed; each is really measured.")
+    store, findings = start.start(folder / FILE_NAME, lambda line: None)
+    store.close()
+    say(readiness.ready(findings).text)
+    with opened(folder, "demo") as session:
+        for candidate in sorted((example / "candidates").glob("*.py")):
+            idea = candidate.stem.partition("-")[2].replace("-", " ")
+            say(f"\n{idea}")
+            shutil.copyfile(candidate, folder / "webhook.py")
+            say(screens.try_text(session.store, ratchet.attempt(session, idea)))
+        say("\ncomparing the original with the final version on the holdout")
+        finish.finish(session)
+        return final.publish(session.store)

@@ -1,0 +1,52 @@
+"""Numbers and users' text, written the same way everywhere."""
+
+from typing import Any, NamedTuple
+
+from autoimprove.brief import Metric
+from autoimprove.judges.base import Verdict
+
+
+class View(NamedTuple):
+    """A command's result in its two forms."""
+
+    data: dict[str, Any]
+    text: str
+
+
+def seconds(value: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("us", 1e-6)):
+        if value >= size * 0.9995:
+            return f"{value / size:.3g} {unit}" if value < 999 else f"{value:.0f} s"
+    return f"{value * 1e9:.3g} ns"
+
+
+def amount(value: float | None, metric: Metric) -> str:
+    if value is None:
+        return "-"
+    if metric.name == "time":
+        return seconds(value)
+    if metric.name == "memory":
+        return f"{value / 2**20:.1f} MB"
+    return f"{value:,.0f}" if value == int(value) else f"{value:.5g}"
+
+
+def gain(verdict: Verdict) -> str:
+    if verdict.gain is None:
+        return "-"
+    low, high = verdict.interval or (verdict.gain, verdict.gain)
+    return f"{verdict.gain:+.1%}" + (f" [{low:+.1%}, {high:+.1%}]" if low != high else "")
+
+
+def change(verdict: Verdict, metric: Metric) -> str:
+    return f"{metric.label} {amount(verdict.before, metric)} -> {amount(verdict.after, metric)}, gain {gain(verdict)}"
+
+
+def one_line(text: str, width: int = 10_000) -> str:
+    """With no line breaks, tabs or terminal controls."""
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    return line if len(line) <= width else f"{line[: width - 3]}..."
+
+
+def indented(text: str) -> str:
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.split("\n"))
+    return "\n".join(f"  {line}" for line in lines)

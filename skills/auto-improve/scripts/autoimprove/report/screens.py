@@ -1,0 +1,102 @@
+"""What the commands print. Each result fits a small screen and ends with one next step."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from autoimprove.report import figures
+from autoimprove.report.figures import View
+from autoimprove.run import budget
+from autoimprove.run.records import Try
+from autoimprove.run.store import Store, find_root
+
+
+def next_step(store: Store, seen_from: Path | None = None) -> str:
+    run = store.run
+    if run.outcome:
+        return f"read {os.path.relpath(store.folder / 'report.md')}"
+    if run.kind == "image":
+        return f"run `auto-improve illustrate --resume {store.id}`"
+    if over := budget.why_over(store):
+        return f"{over}; run `auto-improve finish`"
+    targets = ", ".join(os.path.relpath(store.root / target, seen_from) for target in run.targets)
+    if budget.paired_is_due(run):
+        paired = f"make one paired mutation (two edits that only help together) in {targets}"
+        return (
+            f"{run.flat} tries without a keep: {paired}, then `auto-improve try -m NOTE`; if it fails, the run is over"
+        )
+    return f"make one change to {targets}, then run `auto-improve try -m NOTE`"
+
+
+def try_data(made: Try) -> dict[str, Any]:
+    verdict = msgspec.to_builtins(made.verdict)
+    about = {"try": made.number or None, "note": made.note, "seconds": made.seconds, "paired": made.paired}
+    return {"verdict": "keep" if made.verdict.keep else "revert", **verdict, **about, "round": made.round}
+
+
+def try_line(made: Try) -> str:
+    word = "keep" if made.verdict.keep else "revert"
+    gain, note = figures.gain(made.verdict), figures.one_line(made.note, 60)
+    return f"{made.number:>3}  {word:6}  {made.verdict.reason:12}  {gain:25}  {note}"
+
+
+def try_text(store: Store, made: Try) -> str:
+    verdict = made.verdict
+    head = f"try {made.number}: " if made.number else ""
+    head += "KEEP" if verdict.keep else f"REVERT ({verdict.reason})"
+    if verdict.before is not None:
+        head += f"  {figures.change(verdict, store.run.brief.metric)}"
+    lines = [figures.indented(text) for text in (verdict.why, *(f"note: {note}" for note in verdict.notes)) if text]
+    return "\n".join([head, *lines])
+
+
+def tried(store: Store, made: Try) -> View:
+    usage = budget.usage(store)
+    data = {**try_data(made), "budget": usage.as_data(), "next": next_step(store)}
+    return View(data, f"{try_text(store, made)}\nused: {usage}")
+
+
+def started(store: Store, audit_text: str, audit_data: dict[str, Any]) -> View:
+    step = next_step(store)
+    if find_root(Path.cwd().resolve()) != store.root:
+        step = f"cd {shlex.quote(str(store.root))}, then {next_step(store, store.root)}"
+    usage = budget.usage(store)
+    data = {**audit_data, "run": store.id, "root": str(store.root), "budget": usage.as_data(), "next": step}
+    return View(data, f"started run {store.id}\n{audit_text}\nused: {usage}")
+
+
+def log(store: Store, last: int | None) -> View:
+    tries = store.tries(last=last)
+    lines = [try_line(made) for made in tries] or ["no tries yet"]
+    if hidden := store.count() - len(tries):
+        lines.insert(0, f"({hidden} earlier; --all shows them)")
+    aside = store.set_aside()
+    lines += [f"set aside: {version} ({because})" for version, because in (aside[-3:] if last else aside)]
+    data = {"tries": [try_data(made) for made in tries], "total": store.count(), "set_aside": dict(aside)}
+    step = "`auto-improve show N` gives a try's diff and why it lost" if tries else next_step(store)
+    return View({**data, "next": step}, "\n".join(lines))
+
+
+def spent(store: Store) -> View:
+    usage, run = budget.usage(store), store.run
+    flat = f"\nflat: {run.flat} of {run.budget.flat_rounds} tries without a keep" if run.budget.flat_rounds else ""
+    data = {**usage.as_data(), "flat": run.flat, "flat_rounds": run.budget.flat_rounds, "next": next_step(store)}
+    return View(data, f"used: {usage}{flat}")
+
+
+def version_named(store: Store, name: str) -> tuple[str, Try | None]:
+    """A try's number, 0 for the original, or the id of an edit that was set aside."""
+    made = store.try_numbered(int(name)) if name.isdecimal() and len(name) < 10 else None
+    return made.candidate if made else store.run.original if name == "0" else name, made
+
+
+def shown(store: Store, name: str) -> View:
+    version, made = version_named(store, name)
+    base = store.version(made.incumbent if made else store.run.incumbent)
+    diff = base.diff(store.version(version)).decode(errors="replace")
+    head = f"{try_text(store, made)}\n  idea: {figures.one_line(made.note)}\n" if made else ""
+    step = f"`auto-improve show {name} --restore` puts this version in the target"
+    return View({**(try_data(made) if made else {}), "diff": diff, "next": step}, head + diff.rstrip("\n"))

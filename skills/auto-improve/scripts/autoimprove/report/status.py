@@ -1,0 +1,89 @@
+"""All that an assistant needs to carry on with an empty context."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from autoimprove.errors import Failure
+from autoimprove.report import figures, screens
+from autoimprove.report.figures import View
+from autoimprove.run import budget, lock, watch
+from autoimprove.run.isolation import listing
+from autoimprove.run.session import opened
+from autoimprove.run.store import Store
+from autoimprove.version import Version
+
+RECENT = 8
+
+
+def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
+    store = Store.find(start, run_id)
+    if wait:
+        lock.wait(store.folder)
+        store.reload()
+    if store.run.restoring and not lock.holder(store.folder):
+        with opened(start, "status"):  # finishes the write that a killed command left
+            store.reload()
+    return describe(store)
+
+
+def describe(store: Store) -> View:
+    run, usage, recent = store.run, budget.usage(store), store.tries(last=RECENT)
+    metric, baseline, kept = run.brief.metric, run.baseline, store.count("better")
+    state = run.outcome.outcome if run.outcome else "open"
+    oracle = {key: value for key, value in msgspec.to_builtins(run.brief.oracle).items() if value and key != "checks"}
+    lines = [f"run {store.id} ({state}): {figures.one_line(run.goal, 200)}"]
+    if run.targets:
+        lines.append(
+            f"target: {', '.join(run.targets)}  brief: {run.brief_path}  oracle: {', '.join(oracle) or 'the judge'}"
+        )
+    if baseline:
+        values = f"{figures.amount(baseline.value, metric)} at start, {figures.amount(run.value, metric)} now"
+        lines.append(
+            f"{metric.label} ({metric.better} is better): {values}; smallest detectable gain {baseline.detectable:.1%}"
+        )
+    if run.outcome and run.outcome.verdict:
+        lines.append(f"holdout: {figures.change(run.outcome.verdict, metric)}")
+    lines.append(f"used: {usage}; {kept} kept")
+    lines += map(screens.try_line, recent)
+    if recent and recent[-1].verdict.why:
+        lines.append(figures.indented(recent[-1].verdict.why))
+    data = {
+        "run": store.id,
+        "state": state,
+        "goal": run.goal,
+        "target": run.targets,
+        "metric": metric.label,
+        "baseline": msgspec.to_builtins(baseline),
+        "value": run.value,
+        "kept": kept,
+        "budget": usage.as_data(),
+        "tries": [screens.try_data(made) for made in recent],
+        "next": screens.next_step(store),
+    }
+    if not run.outcome and run.targets:
+        found, warnings = _working_tree(store)
+        data, lines = data | found, lines + warnings
+    return View(data, "\n".join(lines))
+
+
+def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:
+    pending = Version.read(store.root, store.run.targets).id != store.run.incumbent
+    busy, outside = lock.holder(store.folder), watch.outside_edits(store)
+    found = {"pending_edit": pending, "busy": busy and busy[1], "outside_edits": outside}
+    lines = [f"edited outside the target, left alone and not judged: {listing(outside)}"] if outside else []
+    try:
+        watch.require_branch(store)
+        watch.require_intact(store)
+    except Failure as failure:
+        return {**found, **failure.details, "next": failure.next_step}, [*lines, failure.message]
+    if busy:
+        return {**found, "next": "run `auto-improve status --wait`"}, [
+            *lines,
+            f"`{busy[1]}` is at work (process {busy[0]})",
+        ]
+    if pending and not budget.why_over(store):
+        step = "judge it with `auto-improve try -m NOTE`, or drop it with `auto-improve revert FILE`"
+        return {**found, "next": step}, [*lines, "the target holds an edit that has not been judged"]
+    return found, lines

@@ -1,0 +1,1 @@
+"""One run: its store, budget, isolation and ratchet."""

@@ -1,0 +1,92 @@
+"""The caps that were fixed at `start`, and what is left of them."""
+
+import math
+import time
+from typing import NamedTuple
+
+from autoimprove.process import system
+from autoimprove.run.records import Moment, Run
+from autoimprove.run.store import Store
+
+
+def now() -> Moment:
+    return Moment(time.time(), time.monotonic(), system.boot_id())
+
+
+def seconds_used(run: Run) -> float:
+    """By the monotonic clock, so that setting the date neither spends nor refunds time."""
+    if run.outcome:
+        return run.seconds
+    present = now()
+    if present.boot == run.started.boot:
+        return max(run.seconds, present.monotonic - run.started.monotonic)
+    return max(run.seconds, present.wall - run.started.wall)
+
+
+class Meter(NamedTuple):
+    used: float
+    cap: float | None
+
+    @property
+    def left(self) -> float:
+        return math.inf if self.cap is None else max(0.0, self.cap - self.used)
+
+
+class Usage(NamedTuple):
+    iterations: Meter
+    minutes: Meter
+    usd: Meter
+
+    @property
+    def spent(self) -> str | None:
+        """The name of a cap that has been reached."""
+        return next((name for name, meter in self._asdict().items() if meter.left <= 1e-9), None)
+
+    @property
+    def deadline(self) -> float:
+        return time.monotonic() + self.minutes.left * 60
+
+    def as_data(self) -> dict[str, dict[str, float | None]]:
+        return {
+            name: {"used": meter.used, "cap": meter.cap, "left": None if meter.cap is None else meter.left}
+            for name, meter in self._asdict().items()
+        }
+
+    def __str__(self) -> str:
+        forms = ("{:.0f}", " iterations"), ("{:.1f}", " minutes"), ("${:.2f}", "")
+        return ", ".join(
+            " of ".join(form.format(number) for number in meter if number is not None) + unit
+            for meter, (form, unit) in zip(self, forms, strict=True)
+            if meter.cap or meter.used or unit
+        )
+
+
+def usage(store: Store) -> Usage:
+    run = store.run
+    # An image iteration holds several variants; anywhere else each candidate is an iteration.
+    last = store.tries(last=1) if run.kind == "image" else []
+    iterations = (last[0].round or 0) if last else store.count()
+    return Usage(
+        Meter(iterations, run.budget.iterations),
+        Meter(seconds_used(run) / 60, run.budget.minutes),
+        Meter(store.spent(), run.budget.usd),
+    )
+
+
+def paired_is_due(run: Run) -> bool:
+    """The one paired mutation that a run gets when single edits have stopped winning."""
+    return bool(run.budget.flat_rounds and run.flat >= run.budget.flat_rounds and not run.paired_used)
+
+
+def count_round(run: Run, kept: bool) -> None:
+    run.paired_used |= paired_is_due(run)
+    run.flat = 0 if kept else run.flat + 1
+    run.stalled = bool(run.paired_used and run.budget.flat_rounds and run.flat >= run.budget.flat_rounds)
+    run.seconds = seconds_used(run)
+
+
+def why_over(store: Store) -> str | None:
+    if store.run.stalled:
+        return f"stalled: {store.run.flat} tries in a row without a keep, and the paired mutation is used"
+    cap = usage(store).spent
+    return f"the budget's {cap} are spent" if cap else None

@@ -1,0 +1,66 @@
+"""What the ledger holds. A new field needs a default, so that older runs still open."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from autoimprove.brief import Brief, Budget
+from autoimprove.judges.base import Baseline, Verdict
+
+
+class Moment(Struct):
+    wall: float
+    monotonic: float
+    boot: str
+
+
+class Outcome(Struct, kw_only=True):
+    outcome: str  # improved, no-improvement, failed-holdout or aborted
+    version: str  # what the target was left as
+    verdict: Verdict | None = None  # of the comparison on the holdout
+    notes: list[str] = []
+    commit: str = ""
+
+
+class Run(Struct, kw_only=True):
+    kind: str  # function, command, text, prompt or image
+    goal: str
+    budget: Budget
+    started: Moment
+    original: str  # a version's id
+    incumbent: str
+    uid: str = ""
+    brief: Brief = field(default_factory=Brief)
+    brief_path: str = ""  # from the project's root, like every path here
+    targets: list[str] = []
+    baseline: Baseline | None = None
+    value: float | None = None  # the incumbent's, when last measured
+    flat: int = 0  # tries since the last keep
+    paired_used: bool = False
+    stalled: bool = False
+    seconds: float = 0.0  # used, when last saved
+    branch: str | None = None
+    protected: dict[str, str] = {}  # path -> digest
+    surroundings: dict[str, str] = {}  # path -> stamp, for reporting edits outside the target
+    restoring: tuple[str, str] | None = None  # versions: a write from one to the other that may be unfinished
+    outcome: Outcome | None = None
+    details: dict[str, Any] = {}  # what only this kind of run has
+
+
+class Try(Struct, kw_only=True):
+    number: int = 0  # given by the store, from 1
+    note: str
+    candidate: str
+    incumbent: str
+    verdict: Verdict
+    round: int | None = None  # shared by candidates that were judged together
+    paired: bool = False
+    seconds: float = 0.0
+    usd: float = 0.0
+
+
+class Feedback(Struct, kw_only=True):
+    number: int  # of the try
+    thumb: str = ""  # up, down or none
+    note: str = ""
+    id: int = 0

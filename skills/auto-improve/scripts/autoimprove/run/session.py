@@ -1,0 +1,109 @@
+"""Exclusive use of a run by one command: the target's files, the judge, and recovery after a kill."""
+
+import contextlib
+import math
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from autoimprove.errors import Failure
+from autoimprove.files import draft_of
+from autoimprove.judges import judge_for
+from autoimprove.judges.base import Judge, Setting
+from autoimprove.judges.frozen import Frozen
+from autoimprove.run import budget, lock, watch
+from autoimprove.run.store import Store
+from autoimprove.version import Version
+
+Say = Callable[[str], None]
+
+
+class Session:
+    def __init__(self, store: Store, say: Say = lambda line: None) -> None:
+        self.store, self.say = store, say
+        self.frozen = Frozen(store.folder / "frozen.sqlite", store.root, store.run.uid)
+
+    @property
+    def original(self) -> Version:
+        return self.store.version(self.store.run.original)
+
+    @property
+    def incumbent(self) -> Version:
+        return self.store.version(self.store.run.incumbent)
+
+    def on_disk(self) -> Version:
+        return Version.read(self.store.root, self.store.run.targets)
+
+    def setting(self, holdout: bool = False, lane: int = 0) -> Setting:
+        run, usage = self.store.run, budget.usage(self.store)
+        return Setting(
+            brief=run.brief,
+            folder=os.path.dirname(run.brief_path),
+            frozen=self.frozen,
+            original=self.original,
+            memo=self.store,
+            deadline=math.inf if holdout else usage.deadline,  # `finish` always remains possible
+            holdout=holdout,
+            lane=lane,
+            usd_left=None if usage.usd.cap is None else usage.usd.left,
+            spend=self.store.spend,
+            say=self.say,
+        )
+
+    def judge(self, holdout: bool = False, lane: int = 0) -> Judge:
+        return judge_for(self.setting(holdout, lane))
+
+    @contextlib.contextmanager
+    def leaving_target_as(self, wanted: Version, expected: Version, because: str) -> Iterator[str | None]:
+        """Commit what is recorded inside, then write the target, so that a kill in between can be made good.
+
+        If the files are neither `wanted` nor `expected`, they are saved first, and their id is yielded.
+        """
+        watch.require_branch(self.store)
+        present = self.on_disk()
+        with self.store.transaction():
+            unexpected = present not in (wanted, expected)
+            self.store.keep_version(present, because if unexpected else None)
+            self.store.run.restoring = present.id, self.store.keep_version(wanted)
+            yield present.id if unexpected else None
+        self.settle()
+
+    def put(self, wanted: Version, because: str) -> str | None:
+        """Write the target, saving any pending edit. Returns the id of what was saved."""
+        with self.leaving_target_as(wanted, self.incumbent, because) as saved:
+            return saved
+
+    def settle(self) -> None:
+        """Finish the last write. A file that has been edited again since is left as a pending edit."""
+        if not self.store.run.restoring:
+            return
+        before, after = map(self.store.version, self.store.run.restoring)
+        for name, present in self.on_disk().files.items():
+            path, old, new = self.store.root / name, before.files[name], after.files[name]
+            # A link and the file behind it are two steps, and a kill may have come between them.
+            if present == old or present.link == new.link != old.link:
+                try:
+                    new.write(path)
+                except OSError as error:
+                    fix = "mend that; the verdict is stored, and the next command will write the file"
+                    raise Failure(f"cannot write {name}: {error.strerror}", fix) from None
+            if draft_of(path).exists():
+                draft_of(path).unlink()
+        self.store.run.restoring = None
+        self.store.save()
+
+
+@contextlib.contextmanager
+def opened(
+    start: Path, activity: str, say: Say = lambda line: None, patience: float = lock.PATIENCE, run_id: str | None = None
+) -> Iterator[Session]:
+    store = Store.find(start, run_id)
+    if store.run.kind == "image":
+        raise Failure("an image run has no target to edit", "use `auto-improve illustrate`")
+    with contextlib.closing(store), lock.held(store.folder, activity, patience):
+        store.reload()
+        if store.run.restoring or not store.run.outcome:
+            watch.require_branch(store)
+        session = Session(store, say)
+        session.settle()
+        yield session

@@ -1,0 +1,78 @@
+"""Snapshot and revert one file by hand."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+import msgspec
+
+from autoimprove.errors import Failure
+from autoimprove.files import digest, write_atomically
+from autoimprove.run import git, watch
+from autoimprove.run.session import opened
+from autoimprove.run.store import HOME, Store, find_root, home_of
+from autoimprove.version import FileState
+
+
+def _locate(file: Path) -> tuple[Path, Path, str]:
+    """The file's full path, the project that keeps its snapshots, and its name there."""
+    path = file.parent.resolve() / file.name
+    existing = next(parent for parent in path.parents if parent.is_dir())
+    here = Path.cwd().resolve()
+    root = next((parent for parent in path.parents if (parent / HOME).is_dir()), None)
+    root = root or git.top(existing) or (here if path.is_relative_to(here) else existing)
+    return path, root, os.path.relpath(path, root)
+
+
+def _slot(root: Path, name: str) -> Path:
+    return root / HOME / "snapshots" / digest(os.fsencode(name))[:16]
+
+
+def _set_aside(root: Path, data: bytes) -> Path:
+    """Named so that no test runner or linter takes it for source."""
+    saved = home_of(root) / "set-aside" / f"{time.strftime('%Y%m%d-%H%M%S')}-{digest(data)[:8]}.saved"
+    write_atomically(saved, data)
+    return saved
+
+
+def snapshot(file: Path) -> str:
+    path, root, name = _locate(file)
+    state = FileState.read(path)
+    if state.data is None:
+        raise Failure(f"{file} does not exist", "name a file")
+    home_of(root)
+    write_atomically(_slot(root, name), msgspec.msgpack.encode(state))
+    return f"saved {file} ({len(state.data):,} bytes)"
+
+
+def revert(file: Path) -> tuple[str, Path | None]:
+    """Returns what it went back to, and where the replaced bytes now are."""
+    path, root, name = _locate(file)
+    present = FileState.read(path)
+    wanted, source = _from_open_run(path, present) or _from_snapshot(file, _slot(root, name))
+    saved = _set_aside(root, present.data) if present.data not in (None, wanted.data) and present.data else None
+    wanted.write(path)
+    return source, saved
+
+
+def _from_snapshot(file: Path, slot: Path) -> tuple[FileState, str]:
+    if not slot.exists():
+        raise Failure(f"there is no snapshot of {file}", "run `auto-improve snapshot FILE` before editing")
+    return msgspec.msgpack.decode(slot.read_bytes(), type=FileState), "its snapshot"
+
+
+def _from_open_run(path: Path, present: FileState) -> tuple[FileState, str] | None:
+    """A target goes back to the incumbent, and a protected file to what was frozen."""
+    root = find_root(path.parent)
+    if not root:
+        return None
+    name = os.path.relpath(path, root)
+    with contextlib.closing(Store.find(root)) as store:
+        if store.run.outcome or name not in (*store.run.targets, *watch.tampered(store)):
+            return None
+    with opened(root, "revert") as session:
+        if name in session.store.run.targets:
+            return session.incumbent.files[name], "the incumbent"
+        data = session.frozen.read(name) if name in session.store.run.protected else None
+        return FileState(data, present.mode, present.link if data is not None else None), "its state at `start`"

@@ -1,0 +1,179 @@
+"""The run store: one folder per run in `.auto-improve/runs`, each with a SQLite ledger."""
+
+import contextlib
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from autoimprove.errors import Failure
+from autoimprove.files import write_atomically
+from autoimprove.run.records import Feedback, Run, Try
+from autoimprove.version import Version
+
+HOME = ".auto-improve"
+FORMAT = 1
+SCHEMA = f"""
+begin;
+create table run (body);
+create table versions (id text primary key, body, saved_because);
+create table tries (number integer primary key, reason, candidate, incumbent, body);
+create index by_reason on tries (reason);
+create table feedback (id integer primary key, number, thumb, note);
+create table spending (usd);
+create table memo (key text primary key, body);
+pragma user_version = {FORMAT};
+commit;
+"""
+
+
+def home_of(root: Path) -> Path:
+    home = root / HOME
+    if not (home / ".gitignore").exists():
+        home.mkdir(mode=0o700, exist_ok=True)  # it holds copies of ignored files too
+        write_atomically(home / ".gitignore", b"*\n")
+    return home
+
+
+def find_root(start: Path) -> Path | None:
+    return next((folder for folder in (start, *start.parents) if (folder / HOME / "runs").is_dir()), None)
+
+
+def run_ids(root: Path) -> list[str]:
+    """Oldest first."""
+    names = [path.parent.name for path in (root / HOME / "runs").glob("[0-9]*/ledger.sqlite")]
+    return sorted(names, key=lambda name: (len(name), name))
+
+
+def new_run_folder(root: Path) -> Path:
+    last = max((int(name.split("-")[0]) for name in run_ids(root)), default=0)
+    (home_of(root) / "runs").mkdir(exist_ok=True)
+    return root / HOME / "runs" / f"{last + 1:03}-{time.strftime('%Y%m%d-%H%M%S')}"
+
+
+class Store:
+    """Safe to share between threads. `run` is a copy in memory, which `save` writes."""
+
+    def __init__(self, root: Path, folder: Path, new: Run | None = None) -> None:
+        self.root, self.folder, self.id = root, folder, folder.name
+        self._guard = threading.RLock()
+        self._memo: dict[str, Any] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(folder / "ledger.sqlite", timeout=30, isolation_level=None, check_same_thread=False)
+        if new:
+            self._db.executescript(SCHEMA)
+            self._query("insert into run values (?)", msgspec.json.encode(new))
+        elif (found := self._query("pragma user_version")[0][0]) > FORMAT:
+            raise Failure(f"run {self.id} has format {found}, which is newer than this version", "update auto-improve")
+        self.reload()
+
+    @classmethod
+    def find(cls, start: Path, run_id: str | None = None) -> Self:
+        """The named run, else the newest that has a target to edit, else the newest."""
+        root = find_root(start.resolve())
+        ids = [name for name in (run_ids(root) if root else []) if name.startswith(run_id or "")]
+        if not root or not ids:
+            what = f"run {run_id}" if run_id else "run"
+            raise Failure(f"there is no {what} in this project", "run `auto-improve start` beside a brief")
+        ratchets = [name for name in ids if (root / HOME / "runs" / name / "frozen.sqlite").exists()]
+        return cls(root, root / HOME / "runs" / (ratchets or ids)[-1])
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with self._guard:
+            return self._db.execute(sql, values).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that is written inside, and `run`, are stored together or not at all."""
+        with self._guard, self._db:
+            self._db.execute("begin immediate")
+            yield
+            self.save()
+
+    def reload(self) -> None:
+        self.run = msgspec.json.decode(self._query("select body from run")[0][0], type=Run)
+        self._memo.clear()
+
+    def save(self) -> None:
+        self._query("update run set body = ?", msgspec.json.encode(self.run))
+
+    def close(self) -> None:
+        self._db.close()
+
+    def keep_version(self, version: Version, because: str | None = None) -> str:
+        """`because` marks an edit that was set aside without a verdict."""
+        self._query(
+            "insert into versions values (?, ?, ?) "
+            "on conflict (id) do update set saved_because = coalesce(excluded.saved_because, saved_because)",
+            version.id,
+            msgspec.msgpack.encode(version),
+            because,
+        )
+        return version.id
+
+    def version(self, version_id: str) -> Version:
+        rows = self._query("select body from versions where id = ?", version_id)
+        if not rows:
+            raise Failure(f"there is no try or version {version_id} in run {self.id}", "see `auto-improve log`")
+        return msgspec.msgpack.decode(rows[0][0], type=Version)
+
+    def set_aside(self) -> list[tuple[str, str]]:
+        return self._query("select id, saved_because from versions where saved_because is not null order by rowid")
+
+    def add_try(self, attempt: Try) -> Try:
+        with self._guard:
+            attempt.number = self.count() + 1
+            row = attempt.number, attempt.verdict.reason, attempt.candidate, attempt.incumbent
+            self._query("insert into tries values (?, ?, ?, ?, ?)", *row, msgspec.json.encode(attempt))
+        return attempt
+
+    def _tries(self, where: str, *values: object) -> list[Try]:
+        rows = self._query(f"select body from tries where {where} order by number", *values)
+        return [msgspec.json.decode(body, type=Try) for (body,) in rows]
+
+    def tries(self, after: int = 0, last: int | None = None) -> list[Try]:
+        return self._tries("number > ?", after if last is None else max(after, self.count() - last))
+
+    def try_numbered(self, number: int) -> Try | None:
+        return next(iter(self._tries("number = ?", number)), None)
+
+    def with_reason(self, reason: str) -> list[Try]:
+        """`better` gives the kept tries."""
+        return self._tries("reason = ?", reason)
+
+    def earlier(self, candidate: str, incumbent: str) -> Try | None:
+        return next(iter(self._tries("candidate = ? and incumbent = ?", candidate, incumbent)), None)
+
+    def count(self, reason: str | None = None) -> int:
+        if reason:
+            return int(self._query("select count(*) from tries where reason = ?", reason)[0][0])
+        return int(self._query("select coalesce(max(number), 0) from tries")[0][0])
+
+    def add_feedback(self, feedback: Feedback) -> None:
+        self._query("insert into feedback values (null, ?, ?, ?)", feedback.number, feedback.thumb, feedback.note)
+
+    def feedback(self, after: int = 0) -> list[Feedback]:
+        rows = self._query("select id, number, thumb, note from feedback where id > ? order by id", after)
+        return [Feedback(id=row[0], number=row[1], thumb=row[2], note=row[3]) for row in rows]
+
+    def spend(self, usd: float) -> None:
+        self._query("insert into spending values (?)", usd)
+
+    def spent(self) -> float:
+        return float(self._query("select total(usd) from spending")[0][0])
+
+    def get(self, key: str) -> Any:
+        """With `__setitem__`, the judge's memo."""
+        if key not in self._memo:
+            rows = self._query("select body from memo where key = ?", key.encode(errors="replace"))
+            self._memo[key] = json.loads(rows[0][0]) if rows else None
+        return self._memo[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._query("replace into memo values (?, ?)", key.encode(errors="replace"), json.dumps(value))
+        self._memo[key] = value

@@ -1,0 +1,73 @@
+"""Notice what changed during a run, apart from the target."""
+
+import os
+from pathlib import Path
+
+from autoimprove.errors import Refused, Tampered
+from autoimprove.files import digest
+from autoimprove.run import git
+from autoimprove.run.isolation import listing
+from autoimprove.run.project import Project
+from autoimprove.run.store import Store
+from autoimprove.run.survey import LEFT_OUT, is_dependency
+
+
+def project_of(store: Store) -> Project:
+    return Project(store.root, store.run.brief_path, store.run.brief)
+
+
+def digests(root: Path, paths: set[str]) -> dict[str, str]:
+    return {path: digest((root / path).read_bytes()) for path in sorted(paths) if (root / path).is_file()}
+
+
+def tampered(store: Store) -> list[str]:
+    then = store.run.protected
+    now = digests(store.root, {*then, *project_of(store).protect_matches()})
+    return sorted(path for path in then.keys() | now.keys() if then.get(path) != now.get(path))
+
+
+def require_intact(store: Store) -> None:
+    if changed := tampered(store):
+        raise Tampered(
+            f"stopped: the brief, the judge or a protected file changed: {listing(changed)}",
+            "undo that with `auto-improve revert FILE`; for another judge, `auto-improve abort` and start again",
+            changed=changed,
+        )
+
+
+def require_branch(store: Store) -> None:
+    """On another branch the target holds someone else's work, which must not be judged or overwritten."""
+    began, now = store.run.branch, git.branch(store.root)
+    if began and now and began != now:
+        raise Refused(f"refused: this run began on {began}, and {now} is checked out", f"switch back to {began}")
+
+
+def surroundings(root: Path) -> dict[str, str]:
+    """Stamps of uncommitted files, or of all files where there is no git."""
+    paths = []
+    if (root / ".git").exists():
+        paths = git.changed(root, untracked=True)
+    else:
+        for top, folders, names in os.walk(root):
+            folders[:] = [name for name in folders if name not in LEFT_OUT and not is_dependency(f"{top}/{name}")]
+            prefix = os.path.join(top, "")[len(str(root)) + 1 :]
+            paths += [prefix + name for name in names]
+    return {
+        path.encode(errors="replace").decode(): _stamp(f"{root}/{path}") for path in paths if "__pycache__" not in path
+    }
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return "deleted"
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def outside_edits(store: Store) -> list[str]:
+    then, now = store.run.surroundings, surroundings(store.root)
+    # A file that was only committed has left git's list without changing.
+    now |= {path: _stamp(f"{store.root}/{path}") for path in then.keys() - now.keys()}
+    ours = project_of(store).mutable | store.run.protected.keys()
+    return sorted(path for path, stamp in now.items() if then.get(path) != stamp and path not in ours)

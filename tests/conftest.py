@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from projects import Project
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    """No key, cache or git setting of the person who runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.endswith(("_API_KEY", "_TOKEN", "_BASE_URL")) or name.startswith(
+                ("AUTORESEARCH_", "AUTO_IMPROVE_")
+            ):
+                patch.delenv(name)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("AUTO_IMPROVE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "test")
+            patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+        yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty folder, with a name that would trip careless quoting."""
+    return Project(tmp_path / "my projé")
