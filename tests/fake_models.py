@@ -15,6 +15,7 @@ import json
 import sys
 import threading
 import time
+import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -43,6 +44,7 @@ class Answer:
     delay: float = 0.0
     tokens: tuple = (100, 10)
     raw: bytes | None = None  # sent as the whole body
+    tool: dict | None = None  # the name and input of a tool to call, in Anthropic's format only
 
 
 def _read_call(path, body):
@@ -67,7 +69,8 @@ def _read_call(path, body):
     def text(parts):
         return "".join(part.get("text", "") for part in parts)
 
-    coded = [b["source"]["data"] if "source" in b else b["image_url"]["url"] for b in said("user") if "text" not in b]
+    pictures = [block for block in said("user") if "source" in block or "image_url" in block]
+    coded = [block["source"]["data"] if "source" in block else block["image_url"]["url"] for block in pictures]
     images = [base64.b64decode(data.rpartition(",")[2]) for data in coded]
     system = text(blocks(body.get("system", "")) + said("system"))
     provider = "anthropic" if "/messages" in path else "openai"
@@ -83,10 +86,14 @@ def _write_answer(call, answer):
         error = {"type": "api_error", "code": answer.status, "message": answer.text or "scripted failure"}
         return answer.status, {"type": "error", "error": error}
     if call.provider == "anthropic":
+        tools = [{"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", **answer.tool}] if answer.tool else []
         return 200, {
-            "id": "msg_1", "type": "message", "role": "assistant", "model": call.model,
-            "content": [{"type": "text", "text": answer.text}] if answer.text else [],
-            "stop_reason": ("end_turn", "max_tokens", "refusal")[stop],
+            "id": f"msg_{uuid.uuid4().hex}",
+            "type": "message",
+            "role": "assistant",
+            "model": call.model,
+            "content": ([{"type": "text", "text": answer.text}] if answer.text else []) + tools,
+            "stop_reason": "tool_use" if tools else ("end_turn", "max_tokens", "refusal")[stop],
             "usage": {"input_tokens": given, "output_tokens": written},
         }
     if call.provider == "gemini":
@@ -96,7 +103,8 @@ def _write_answer(call, answer):
         return 200, {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": reason}],
             "usageMetadata": {
-                "promptTokenCount": given, "candidatesTokenCount": written,
+                "promptTokenCount": given,
+                "candidatesTokenCount": written,
                 "candidatesTokensDetails": details,
             },
         }
@@ -107,7 +115,10 @@ def _write_answer(call, answer):
         return 200, {"created": 0, "data": [{"b64_json": picture}] if picture else [], "usage": usage}
     message = {"role": "assistant", "content": answer.text}
     return 200, {
-        "id": "chat_1", "object": "chat.completion", "created": 0, "model": call.model,
+        "id": "chat_1",
+        "object": "chat.completion",
+        "created": 0,
+        "model": call.model,
         "choices": [{"index": 0, "message": message, "finish_reason": ("stop", "length", "content_filter")[stop]}],
         "usage": {"prompt_tokens": given, "completion_tokens": written, "total_tokens": given + written},
     }
@@ -116,11 +127,15 @@ def _write_answer(call, answer):
 def _as_events(message):
     """An Anthropic message as the server-sent events that `claude` asks for."""
     events = [("message_start", {"message": {**message, "content": [], "stop_reason": None}})]
-    for block in message["content"]:
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         events += [
-            ("content_block_start", {"index": 0, "content_block": {"type": "text", "text": ""}}),
-            ("content_block_delta", {"index": 0, "delta": {"type": "text_delta", "text": block["text"]}}),
-            ("content_block_stop", {"index": 0}),
+            ("content_block_start", {"index": index, "content_block": block | empty}),
+            ("content_block_delta", {"index": index, "delta": delta}),
+            ("content_block_stop", {"index": index}),
         ]
     ending = {"delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
     events += [("message_delta", ending), ("message_stop", {})]
