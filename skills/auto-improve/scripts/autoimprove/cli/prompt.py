@@ -14,6 +14,7 @@ from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.judges.prompt import by_hand
 from autoimprove.judges.prompt.scorers import FORMS
 from autoimprove.models import Model
+from autoimprove.propose.study import open_run
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -39,7 +40,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 prompt_option = click.option("--prompt", default="", metavar="PATH", help="[default: ./prompt.md, else the bundled]")
 model_options = _together(
-    click.option("--model", default="", metavar="NAME", help="An id, PROVIDER:ID or claude-cli. See docs/prompts.md."),
+    click.option("--model", default="", metavar="NAME", help="An id, PROVIDER:ID or claude-cli."),
     click.option("--max-tokens", type=click.IntRange(1), default=MAX_TOKENS, help="The longest reply."),
 )
 scoring_options = _together(
@@ -61,39 +62,37 @@ scoring_options = _together(
         help=f"One of {FORMS}. Repeat for other fields.",
     ),
     click.option("--rubric-model", default="", metavar="NAME", help="Judges rubrics. [default: --model]"),
-    click.option("--concurrency", type=click.IntRange(1, 1000), help="Calls at once. [default: adapts, up to 64]"),
+    click.option("--concurrency", type=click.IntRange(1, 1000), help="Calls at once. [default: adapts, up to 100]"),
     json_option,
 )
-session_options = _together(
+calling_options = _together(
     click.option("--usd", type=click.FloatRange(0), help="Stop before spending more than this."),
     click.option("--no-cache", is_flag=True, help="Ask the model again, and store nothing."),
     click.option("--show", type=click.IntRange(0), default=5, show_default=True, help="How many rows to list."),
 )
 
 
-def _session(eval_set: str, usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Session:
-    path = by_hand.locate("eval_set", eval_set, progress)
-    return by_hand.Session(path, PromptWorkload(**terms), usd, not no_cache, progress)
+def _scoring(usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Scoring:
+    return by_hand.Scoring(PromptWorkload(**terms), usd, not no_cache, open_run(Path(), progress), progress)
 
 
 @click.command()
 @prompt_option
 @scoring_options
-@session_options
-def evaluate(prompt: str, show: int, **options: Any) -> None:
+@calling_options
+def evaluate(show: int, **options: Any) -> None:
     """Score a prompt on an eval set, and list its failures."""
-    path = by_hand.locate("prompt", prompt, progress)
-    emit(*_session(**options).evaluate(path, show))
+    emit(*_scoring(**options).evaluate(show))
 
 
 @click.command()
 @click.argument("a", type=Path)
 @click.argument("b", type=Path)
 @scoring_options
-@session_options
+@calling_options
 def compare(a: Path, b: Path, show: int, **options: Any) -> None:
     """Say whether prompt B beats prompt A, row by row."""
-    emit(*_session(**options).compare(a, b, show))
+    emit(*_scoring(**options).compare(a, b, show))
 
 
 @click.command()

@@ -2,12 +2,15 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Iterator
 
 from autoimprove.models.calls import Rejected
 
 FIRST_WIDTH = 16
 PUSHBACK = (429, 503, 529)
+# A local server queues calls instead of refusing them, so slowness is its only way to push back.
+BRISK_SECONDS, SLOW_SECONDS = 15, 120
 
 
 class Gate:
@@ -24,17 +27,18 @@ class Gate:
             self._changed.wait_for(lambda: self._inside < int(self.width))
             self._inside += 1
             cuts = self._cuts
-        answered = pushed_back = False
+        began, brisk, pushed_back = time.monotonic(), False, False
         try:
             yield
-            answered = True
+            took = time.monotonic() - began
+            brisk, pushed_back = took < BRISK_SECONDS, took > SLOW_SECONDS
         except Rejected as rejection:
             pushed_back = rejection.status in PUSHBACK
             raise
         finally:
             with self._changed:
                 self._inside -= 1
-                if answered:
+                if brisk:
                     self.width = min(self.most, self.width + (1 / self.width if self._cuts else 1))
                 elif pushed_back and cuts == self._cuts:  # one burst of refusals is one signal
                     self.width, self._cuts = max(1.0, self.width / 2), cuts + 1

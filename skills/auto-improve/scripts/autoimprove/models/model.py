@@ -1,6 +1,7 @@
 """One model behind one interface: retries, concurrency, price and cap."""
 
 import functools
+import gc
 import importlib
 import itertools
 import os
@@ -21,14 +22,14 @@ from autoimprove.models.calls import Denied, Invalid, Outage, Rejected, Reply, R
 from autoimprove.models.gate import Gate
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import redact
-from autoimprove.models.wallet import Wallet
+from autoimprove.models.wallet import Wallet, listed_price
 
 
 class Provider(NamedTuple):
     priced_as: str
     address_variable: str
     key_advice: str
-    most_calls: int = 64
+    most_calls: int = 100  # as many connections as the SDKs keep open
     picture_tokens: int = 0  # the most that one generated picture takes; 0 if it cannot draw
     most_turns: int = 1  # `claude` goes on after a cut-off reply three times, sending what it has written so far
 
@@ -74,7 +75,6 @@ class Model:
         self.identity = msgspec.json.encode([self.provider, self.id, address, self._parameters])  # for cache keys
         self._send: Callable[[Request], Reply] | None = None
         self._last_answer = self._last_notice = float("-inf")
-        self.price = functools.lru_cache(4096)(self._price)
 
     def ask(self, user: str, system: str = "", images: Sequence[bytes] = (), max_tokens: int = 4096) -> Reply:
         return self.call(Request(user, system, tuple(images), max_tokens))
@@ -105,8 +105,9 @@ class Model:
             if self._send is None:
                 extras.need("models")
                 self._most_cost(Request(""))
-                module = importlib.import_module(f"autoimprove.models.providers.{self.provider.replace('-', '_')}")
-                self._send = module.Client(self.id, self._parameters).send
+                self._send = _import_provider(self.provider).Client(self.id, self._parameters).send
+                # The price list loads while the first calls are in flight.
+                threading.Timer(0.1, self.price, [Usage(0, 0)]).start()
 
     def _attempt(self, request: Request, most: float) -> Reply:
         assert self._send
@@ -142,19 +143,10 @@ class Model:
         doubling = patience / 120 * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
         return float(min(patience, max(rejection.wait, doubling)))
 
-    def _price(self, usage: Usage) -> float | None:
+    def price(self, usage: Usage) -> float | None:
         if self._rates:
             return (usage.input * self._rates[0] + usage.output * self._rates[1]) / 1e6
-        extras.need("models")
-        import genai_prices
-
-        tokens = genai_prices.Usage(
-            input_tokens=usage.input, output_tokens=usage.output, output_image_tokens=usage.image or None
-        )
-        try:
-            return float(genai_prices.calc_price(tokens, self.id, provider_id=self._facts.priced_as).total_price)
-        except LookupError:
-            return None
+        return listed_price(self._facts.priced_as, self.id, usage)
 
     def _most_cost(self, request: Request) -> float:
         if self.wallet.cap is None:
@@ -170,6 +162,17 @@ class Model:
                 f'add `"{self.id}" = [input, output]` (dollars per million tokens) under [pricing] in models.toml',
             )
         return most
+
+
+@functools.cache
+def _import_provider(name: str) -> Any:
+    """An SDK defines thousands of lasting classes, which the collector would walk again and again."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"autoimprove.models.providers.{name.replace('-', '_')}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _patience() -> float:

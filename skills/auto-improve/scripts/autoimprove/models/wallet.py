@@ -1,10 +1,30 @@
-"""The dollar cap. A call reserves the most that it could cost, so the cap holds with calls in flight."""
+"""Prices, and the dollar cap. A call reserves the most that it could cost, so the cap holds with calls in flight."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator
 
+from autoimprove import extras
 from autoimprove.errors import BudgetSpent
+from autoimprove.models.calls import Usage
+
+_listing = threading.Lock()  # or every thread would parse the list for itself
+
+
+@functools.lru_cache(4096)
+def listed_price(provider: str, model: str, usage: Usage) -> float | None:
+    with _listing:
+        extras.need("models")
+        import genai_prices
+
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input, output_tokens=usage.output, output_image_tokens=usage.image or None
+        )
+        try:
+            return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
+        except LookupError:
+            return None
 
 
 class Wallet:

@@ -1,5 +1,6 @@
 """A run's eval set as frozen at `start`: its split, and the evaluator that works within the run's budget."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ from autoimprove.judges.prompt.template import BadPrompt, Template
 from autoimprove.models import Model, Settings, Wallet
 from autoimprove.version import Version
 
+HOLDOUT_USD = "holdout usd"  # in the memo: the dollars set aside for `finish`
 FAILURES_WANTED = 10
 STUDY_STEP, MOST_STUDIED = 20, 400
 
@@ -42,7 +44,7 @@ class Bench:
             chosen.default_model = chosen.choose(workload.model)
             setting.memo["models"] = msgspec.to_builtins(chosen)
         self.settings = msgspec.convert(setting.memo.get("models"), Settings)
-        saved = 0.0 if setting.holdout else setting.memo.get("holdout usd") or 0.0
+        saved = 0.0 if setting.holdout else setting.memo.get(HOLDOUT_USD) or 0.0
         cap = None if setting.usd_left is None else setting.usd_left - saved
         self.wallet = Wallet(cap, lambda usd: setting.spend(usd) if usd else None)
         self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)
@@ -69,11 +71,17 @@ class Bench:
             raise BadPrompt(failure.message, failure.next_step) from None
         return Template.parse(text, name)
 
+    def grade_open(self, template: Template, rows: Sequence[examples.Row]) -> list[Graded]:
+        return self.evaluator.grade(template, rows, self.setting.frozen.uid)
+
+    def locate(self, name: str) -> Path:
+        return self.setting.frozen.root / self.setting.path(name)
+
     def study(self, template: Template) -> list[Graded]:
         """Open rows, until they show enough failures to learn from."""
         results: list[Graded] = []
         for start in range(0, min(len(self.split.open), MOST_STUDIED), STUDY_STEP):
-            results += self.evaluator.grade(template, flat(self.split.open[start : start + STUDY_STEP]))
+            results += self.grade_open(template, flat(self.split.open[start : start + STUDY_STEP]))
             if len(failures(results, self.scheme)) >= FAILURES_WANTED:
                 break
         return results

@@ -11,10 +11,10 @@ from autoimprove.judges import text
 from autoimprove.judges.base import Baseline, Rejected, Verdict
 from autoimprove.judges.code import CodeJudge
 from autoimprove.judges.prompt import summary
-from autoimprove.judges.prompt.bench import Bench
+from autoimprove.judges.prompt.bench import HOLDOUT_USD, Bench
 from autoimprove.judges.prompt.copying import copied
 from autoimprove.judges.prompt.grading import Graded
-from autoimprove.judges.prompt.split import Group, flat
+from autoimprove.judges.prompt.split import SEALED_SHARE, Group, flat
 from autoimprove.judges.prompt.template import BadPrompt, Template
 from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
@@ -35,11 +35,13 @@ class PromptJudge(CodeJudge):
         original, began = self.setting.original, time.monotonic()
         try:
             bench, parts = self.bench, self.bench.split
-            bench.original.check(flat([*parts.open, *parts.deciding, *parts.sealed]))
+            bench.original.check(flat(parts.everything))
         except Failure as failure:
             raise NotReady([Problem("oracle", failure.message, failure.next_step)]) from None
-        if len(parts.deciding) < stats.FEWEST_WINS:
-            message = f"only {len(parts.deciding)} different rows are left to decide keeps, too few to prove any gain"
+        if min(len(parts.deciding), len(parts.sealed)) < stats.FEWEST_WINS:
+            message = (
+                f"{len(parts.deciding)} different rows to decide keeps and {len(parts.sealed)} sealed prove nothing"
+            )
             raise NotReady([Problem("oracle", message, "give the eval set 20 different rows at least, and better 150")])
         super().screen(original)
         results = bench.evaluator.grade(bench.original, flat(parts.deciding), f"{self._draw(original)} before")
@@ -52,13 +54,14 @@ class PromptJudge(CodeJudge):
 
     def _reach(self, score: float, results: Sequence[Graded]) -> tuple[float, list[str]]:
         """What this many rows can prove, said before any try is spent."""
-        bench, supply = self.bench, len(self.bench.split.deciding)
+        bench, original = self.bench, self.setting.original
+        supply = min(len(bench.split.deciding), len(bench.split.sealed))
         first = bench.study(bench.original)[: 2 * PROBE_ROWS]
-        again = bench.evaluator.grade(bench.original, [graded.row for graded in first], self.setting.frozen.uid)
+        again = bench.evaluator.grade(bench.original, [graded.row for graded in first], self._draw(original))
         noise = fmean(change**2 for change in stats.differences(summary.paired(first, again, bench.scheme)))
         rise = stats.provable(supply, churn := max(LEAST_CHURN, noise))
         aim = 0.1 if rise > 0.15 else rise / 2
-        rows = round(stats.supply_for(aim, churn) * len(bench.examples.rows) / supply, -1)
+        rows = round(stats.supply_for(aim, churn) / SEALED_SHARE, -1)
         notes = [
             "{} rows are open to study, {} decide keeps and {} are sealed".format(*map(len, map(flat, bench.split))),
             f"{bench.model.name} scores {score:.2f}. A change of {rise:.2f} in the score can usually be proved, and "
@@ -74,10 +77,10 @@ class PromptJudge(CodeJudge):
         parts = self.bench.split
         try:
             template = self.bench.template(candidate)
-            template.check(flat([*parts.open, *parts.deciding, *parts.sealed]))
+            template.check(flat(parts.everything))
         except BadPrompt as fault:
             raise Rejected("incorrect", f"{fault.message}; {fault.next_step}") from None
-        if phrases := copied(template, self.bench.original, [*parts.open, *parts.deciding, *parts.sealed]):
+        if phrases := copied(template, self.bench.original, parts.everything):
             raise Rejected("cheat", f"the prompt copies eval rows ({phrases}); state the rule, or invent an example")
         super().screen(candidate)
 
@@ -158,7 +161,7 @@ class PromptJudge(CodeJudge):
         failed = summary.failures(before, scheme)
         if not kept:  # a winner is studied next anyway, so only a loser's rows cost extra
             before = failed[:PROBE_ROWS] + [graded for graded in before if graded not in failed][:PROBE_ROWS]
-        after = self.bench.evaluator.grade(new, [graded.row for graded in before])
+        after = self.bench.grade_open(new, [graded.row for graded in before])
         if kept:
             self._save_for_holdout(after)
         return summary.moved(before, after, scheme)
@@ -171,7 +174,7 @@ class PromptJudge(CodeJudge):
         needed = 1.2 * memo.get("original usd") + growth * one_side
         if left is not None and needed > left - self.bench.wallet.spent:
             raise BudgetSpent(f"too little is left of `budget.usd` for the holdout, which takes about ${needed:.4f}")
-        memo["holdout usd"] = needed
+        memo[HOLDOUT_USD] = needed
 
 
 def _tokens(template: Template) -> float:

@@ -8,7 +8,7 @@ from autoimprove.judges.prompt.examples import Row, as_text
 from autoimprove.judges.prompt.scorers import words
 
 Group = list[Row]  # rows that say the same thing
-OPEN_SHARE, SEALED_SHARE = 0.25, 0.3
+OPEN_SHARE, SEALED_SHARE = 0.2, 0.4  # a gain must be proved twice, so the two hidden parts are equal
 MOST_GROUPS = 2000  # in a hidden part: enough to prove 2 points, and more would only cost money
 
 
@@ -16,6 +16,10 @@ class Split(NamedTuple):
     open: list[Group]
     deciding: list[Group]
     sealed: list[Group]
+
+    @property
+    def everything(self) -> list[Group]:
+        return [*self.open, *self.deciding, *self.sealed]
 
 
 def flat(groups: Iterable[Group]) -> list[Row]:

@@ -1,0 +1,34 @@
+"""What a proposer, be it a model or an assistant, may see of a prompt run's eval set: the open rows."""
+
+from pathlib import Path
+
+from autoimprove.judges.prompt import summary
+from autoimprove.judges.prompt.bench import FAILURES_WANTED, Bench
+from autoimprove.run.session import Say, Session
+from autoimprove.run.store import Store, find_root, run_ids
+from autoimprove.version import Version
+
+
+def open_run(start: Path, say: Say) -> Bench | None:
+    """The prompt run that is under way here, if there is one."""
+    root = find_root(start.resolve())
+    if not (root and run_ids(root)):
+        return None
+    store = Store.find(root)
+    return Bench(Session(store, say).setting()) if store.run.kind == "prompt" and not store.run.outcome else None
+
+
+def failure_report(session: Session, version: Version) -> str:
+    bench = Bench(session.setting())
+    results = bench.study(bench.template(version))
+    failed = summary.failures(results, bench.scheme)
+    lines = [
+        "The prompt has a `## System` and a `## User` section, and must make the model reply with a JSON object "
+        f"with the keys: {', '.join(bench.scheme.fields)}.",
+        f"Inputs that it may use: {', '.join('{{' + name + '}}' for name in results[0].row.inputs)}.",
+        "Other rows decide what is kept, and a prompt that quotes rows is rejected: state the rule behind a failure.",
+        f"{bench.model.name} gets {len(failed)} of {len(results)} open rows wrong.",
+        *map(summary.describe_confusion, summary.confusions(failed)),
+        *(summary.describe_failure(graded, 600) for graded in failed[: 2 * FAILURES_WANTED]),
+    ]
+    return "\n".join(lines)
