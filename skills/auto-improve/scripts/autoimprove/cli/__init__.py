@@ -25,6 +25,7 @@ auto_improve = Program(
         "illustrate": "illustrate:illustrate",
         "ui": "ui:ui",
         "install": "install:install",
+        "hook": "install:hook",
     },
 )
 

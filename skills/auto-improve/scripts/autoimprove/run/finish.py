@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autoimprove.errors import Failure
 from autoimprove.judges.base import Rejected
-from autoimprove.run import budget, git, lock, watch
+from autoimprove.run import budget, git, lock, presence, watch
 from autoimprove.run.records import Outcome
 from autoimprove.run.session import Session, opened
 from autoimprove.run.store import Store
@@ -65,6 +65,7 @@ def _close(session: Session, outcome: Outcome) -> Outcome:
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
     session.frozen.discard_copies()
+    presence.withdraw(session.store.root)
     return outcome
 
 

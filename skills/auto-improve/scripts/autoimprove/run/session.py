@@ -11,7 +11,7 @@ from autoimprove.files import draft_of
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Judge, Setting
 from autoimprove.judges.frozen import Frozen
-from autoimprove.run import budget, lock, watch
+from autoimprove.run import budget, lock, presence, watch
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 
@@ -106,4 +106,6 @@ def opened(
             watch.require_branch(store)
         session = Session(store, say)
         session.settle()
+        if not store.run.outcome:
+            presence.announce(store.root)  # again, in case the cache was wiped or the project moved
         yield session

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
-from autoimprove.run import budget, git, isolation, lock, watch
+from autoimprove.run import budget, git, isolation, lock, presence, watch
 from autoimprove.run.audit import Findings, examine
 from autoimprove.run.project import Project
 from autoimprove.run.records import Run
@@ -46,6 +46,7 @@ def start(brief_file: Path, say: Say, worktree: bool = False) -> tuple[Store, Fi
             run.baseline, run.value, run.started = findings.baseline, findings.baseline.value, budget.now()
             session.store.save()
         folder = draft.rename(new_run_folder(project.root))
+        presence.announce(project.root)
     return Store(project.root, folder), findings
 
 

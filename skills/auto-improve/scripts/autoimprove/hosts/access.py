@@ -1,0 +1,90 @@
+"""Which files a tool call would read or write, and whether an open run objects."""
+
+import fnmatch
+import glob
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from autoimprove.run import watch
+from autoimprove.run.store import HOME, Store
+
+EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
+WRITE_EVERY_ARGUMENT = {"rm", "mv", "tee", "touch", "truncate", "chmod"}
+WRITE_LAST_ARGUMENT = {"cp", "ln", "install"}
+READ_NO_CONTENT = {"auto-improve", "ls", "echo", "printf", "test", "stat", "wc"}
+
+
+def objection(store: Store, tool: str, given: dict[str, Any], cwd: Path) -> str | None:
+    if tool == "Bash":
+        read, written = _shell_paths(given.get("command", ""), cwd)
+    else:
+        paths = [cwd / given[key] for key in ("file_path", "notebook_path", "path") if given.get(key)]
+        read, written = ([], paths) if tool in EDITING_TOOLS else (paths, [])
+    project, run = watch.project_of(store), store.run
+    for name in (os.path.relpath(path.resolve(), store.root) for path in written):
+        if name.split("/")[0] == HOME:
+            return f"{name} is the run store, which only auto-improve writes. Use `auto-improve log` and `show`."
+        patterns = [project.path(pattern) for pattern in run.brief.protect]
+        covered = any(
+            fnmatch.fnmatch(name, p) or name.startswith(f"{p}/") for p in patterns if "**" in p or "*" not in p
+        )
+        holds_judge = any(f"{path}/".startswith(f"{name}/") for path in run.protected)
+        if (covered or holds_judge) and name not in project.mutable:
+            return (
+                f"{name} is part of the brief, the judge or `protect`, which are frozen while a run is open: a score is "
+                f"worth nothing if its judge can move. Edit only {', '.join(run.targets)}. If the judge is wrong, tell "
+                "the user, who can `auto-improve abort` and start again."
+            )
+    # An eval set holds the sealed rows among the others.
+    sealed = project.sealed_files() | ({project.path(run.brief.workload.eval_set)} if run.kind == "prompt" else set())
+    for name in (os.path.relpath(path.resolve(), store.root) for path in read):
+        if name in sealed or (name.startswith(f"{HOME}/") and name.endswith(".sqlite")):
+            return (
+                f"{name} holds the holdout, which stays unread until `auto-improve finish`: it can only catch changes "
+                "that were not shaped to fit it. `auto-improve status` shows what you may use."
+            )
+    return None
+
+
+def _shell_paths(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
+    """Only the plain cases. What slips past is caught by the digests at the next try."""
+    read: list[Path] = []
+    written: list[Path] = []
+    for words in _simple_commands(command):
+        program, arguments = os.path.basename(words[0]), [word for word in words[1:] if not word.startswith("-")]
+        if program == "cd" and arguments:
+            cwd /= os.path.expanduser(arguments[0])
+            continue
+        outputs = [words[at + 1] for at, word in enumerate(words[:-1]) if word in (">", ">>", "&>", ">|")]
+        in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", word) for word in words)
+        if program in WRITE_EVERY_ARGUMENT or in_place:
+            outputs += arguments
+        elif program in WRITE_LAST_ARGUMENT:
+            outputs += arguments[-1:]
+        written += _expand(outputs, cwd)
+        read += [] if program in READ_NO_CONTENT else _expand(arguments, cwd)
+    return read, written
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    without_documents = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\1\b", r"\2", command)
+    lexer = shlex.shlex(without_documents.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
+    lexer.whitespace, lexer.whitespace_split = " \t", True
+    commands: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word and not word.strip("();|&\n"):
+                commands.append([])
+            else:
+                commands[-1].append(word)
+    except ValueError:  # an open quote: the shell will refuse it too
+        return []
+    return [words for words in commands if words]
+
+
+def _expand(words: list[str], cwd: Path) -> list[Path]:
+    short = [word for word in words if 0 < len(word) < 1000]
+    return [cwd / name for word in short for name in glob.glob(word, root_dir=cwd) or [word]]
