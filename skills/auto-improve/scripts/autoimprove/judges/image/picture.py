@@ -98,6 +98,11 @@ def clean_svg(data: bytes, ratio: tuple[int, int]) -> bytes:
         raise NoScore("unreadable", "the SVG's elements are nested too deeply") from None
 
 
+def description(svg: bytes) -> str:
+    root = ElementTree.fromstring(svg)
+    return root.findtext(f"{{{SVG}}}desc") or root.findtext(f"{{{SVG}}}title") or ""
+
+
 def _outside_reference(element: ElementTree.Element) -> str | None:
     """best.svg goes on a website, so this covers what a browser would fetch or run, as well as the renderer."""
     tag = _local(element.tag)

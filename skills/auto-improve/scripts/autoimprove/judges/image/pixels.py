@@ -109,7 +109,7 @@ class Pixels:
     def _where(self, chosen: Mask) -> Mask:
         table = np.zeros(1 << 18, dtype=bool)
         table[self._used] = chosen
-        return table[self._codes]
+        return np.asarray(table[self._codes])
 
 
 def on_white(image: Image.Image) -> Image.Image:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autoimprove import process
-from autoimprove.judges.image.picture import NoScore, size_for
+from autoimprove.judges.image.picture import NoScore, is_svg, size_for, to_png
 from autoimprove.models import Denied, Model, ModelFailure, Reply, Request, redact
 
 COMMAND_SECONDS = 900
@@ -56,7 +56,13 @@ def by_command(command: str, folder: Path, order: Order) -> bytes:
         )
         if not result.ok:
             raise NoScore("draw-failed", redact(f"the command failed: {result._replace(stdout=b'').tail}"))
-        return output.read_bytes() if output.exists() else result.stdout
+        data = output.read_bytes() if output.exists() else result.stdout
+    try:
+        return data if is_svg(data) else to_png(data, order.ratio)
+    except NoScore as problem:  # the command's fault, not the subject's, so another subject would not help
+        raise NoScore(
+            "draw-failed", f"the command wrote no image to $AUTO_IMPROVE_OUTPUT or stdout: {problem}"
+        ) from None
 
 
 def _call(model: Model, request: Request) -> Reply:
