@@ -90,12 +90,15 @@ def _wait(child: Child, timeout: float, sink: IO[bytes], most_output: int) -> Ov
     return None
 
 
-def detach(arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
+def detach(
+    arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes], cwd: Path | None = None
+) -> "subprocess.Popen[bytes]":
     """Start this program again in a session of its own, so that it survives the caller's shell."""
     bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
     entry = str(Path(__file__).parents[1] / "__main__.py")
     return subprocess.Popen(
         [sys.executable, "-I", *bytecode, entry, "auto-improve", *arguments],
+        cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         stderr=stderr,

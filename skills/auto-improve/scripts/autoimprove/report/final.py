@@ -4,8 +4,9 @@ import os
 import re
 
 from autoimprove.files import write_atomically
-from autoimprove.report import figures
+from autoimprove.report import figures, screens
 from autoimprove.report.figures import View
+from autoimprove.report.page import document
 from autoimprove.run import budget
 from autoimprove.run.records import Outcome
 from autoimprove.run.store import Store
@@ -26,7 +27,7 @@ def publish(store: Store) -> View:
     write_atomically(report, _markdown(store, patch).encode(errors="replace"))
     if patch:
         write_atomically(patch_file, patch)
-    lines = [_headline(store), *map(figures.indented, _notes(store)), _effort(store)]
+    lines = [_headline(store), *map(figures.indented, screens.caveats(store)), _effort(store)]
     if patch and not improved:
         lines.append(f"what had been kept is in {os.path.relpath(patch_file)}")
     if outcome.commit:
@@ -36,9 +37,10 @@ def publish(store: Store) -> View:
         "outcome": outcome.outcome,
         **{key: getattr(verdict, key, None) for key in ("gain", "interval", "before", "after")},
         "report": str(report),
+        "page": str(document.write_report(store)),
         "patch": str(patch_file) if patch else None,
         "commit": outcome.commit or None,
-        "notes": _notes(store),
+        "notes": screens.caveats(store),
         "next": f"read {os.path.relpath(report) if report.is_relative_to(os.getcwd()) else report}",
     }
     return View(data, "\n".join(lines))
@@ -61,16 +63,6 @@ def _effort(store: Store) -> str:
     return f"kept {store.count('better')} of {store.count()} tries; used {budget.usage(store)}"
 
 
-def _notes(store: Store) -> list[str]:
-    run, outcome = store.run, _outcome(store)
-    notes, holdout = list(outcome.notes), run.brief.holdout
-    if outcome.verdict and run.kind in ("function", "command") and not (holdout.inputs or holdout.command):
-        notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
-    if outcome.outcome == "improved" and run.brief.oracle.must_keep:
-        notes.append("the oracle checks wording, not meaning: read the result before you use it")
-    return notes
-
-
 def _literal(text: str) -> str:
     """Markdown shows this as it was typed."""
     return re.sub(r"([\\`*_\[\]<>|&~#!$])", r"\\\1", figures.one_line(text))
@@ -89,7 +81,7 @@ def _markdown(store: Store, patch: bytes) -> str:
             f"The gain and its 95% interval come from {verdict.samples} new paired samples of the original and the "
             "final version, not from the tries that won."
         )
-    parts += [_fenced(note) if "\n" in note else f"Note: {_literal(note)}." for note in _notes(store)]
+    parts += [_fenced(note) if "\n" in note else f"Note: {_literal(note)}." for note in screens.caveats(store)]
     parts += [f"Budget: {_literal(_effort(store))}.", "## Tries"]
     rows = [
         f"| {t.number} | {'keep' if t.verdict.keep else 'revert'} | {t.verdict.reason} "

@@ -31,6 +31,18 @@ def next_step(store: Store, seen_from: Path | None = None) -> str:
     return f"make one change to {targets}, then run `auto-improve try -m NOTE`"
 
 
+def caveats(store: Store) -> list[str]:
+    """What to know before trusting the outcome."""
+    run, outcome = store.run, store.run.outcome
+    assert outcome
+    notes, holdout = list(outcome.notes), run.brief.holdout
+    if outcome.verdict and run.kind in ("function", "command") and not (holdout.inputs or holdout.command):
+        notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
+    if outcome.outcome == "improved" and run.brief.oracle.must_keep:
+        notes.append("the oracle checks wording, not meaning: read the result before you use it")
+    return notes
+
+
 def try_data(made: Try) -> dict[str, Any]:
     verdict = msgspec.to_builtins(made.verdict)
     about = {"try": made.number or None, "note": made.note, "seconds": made.seconds, "paired": made.paired}

@@ -3,10 +3,12 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
+from autoimprove import bundled
 from autoimprove.errors import Refused
 
 T = TypeVar("T")
@@ -49,6 +51,10 @@ class Style(NamedTuple):
 def gate(subject: str) -> Check:
     """A blank page passes every "is there no..." check, so each style has this one too."""
     return Check(GATE, f"Does the image recognisably show this subject: {subject}", True)
+
+
+def default_in(folder: Path) -> Path:
+    return next(path for path in (folder / "style.yaml", bundled.FOLDER / "style.yaml") if path.exists())
 
 
 def parse(text: str, name: object) -> Style:

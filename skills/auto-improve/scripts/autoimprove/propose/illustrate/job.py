@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from autoimprove import bundled, files
+from autoimprove import files
 from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.errors import Misuse
 from autoimprove.judges.image import style
@@ -128,7 +128,7 @@ def find(folder: Path, run_id: str) -> Store:
 def _settle(request: Request, folder: Path, root: Path) -> Job:
     if not (subject := one_line(request.subject)):
         raise Misuse("the subject is empty", 'say what to draw: --subject "a paper boat at sea"')
-    path = request.style or next(p for p in (folder / "style.yaml", bundled.FOLDER / "style.yaml") if p.exists())
+    path = request.style or style.default_in(folder)
     text = files.read_text(path)
     placements = style.parse(text, path).placements
     placement = request.placement or next(iter(placements))

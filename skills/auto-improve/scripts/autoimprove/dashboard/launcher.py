@@ -1,0 +1,102 @@
+"""Image runs started from the page: the same `illustrate` command, in a process that outlives the dashboard."""
+
+import json
+import tempfile
+import threading
+from pathlib import Path
+from typing import IO, Annotated, Any, Literal
+
+import msgspec
+
+from autoimprove import extras, process
+from autoimprove.dashboard import ledgers
+from autoimprove.errors import Failure
+from autoimprove.files import read_text
+from autoimprove.judges.image import style
+from autoimprove.report.page.data import worker
+from autoimprove.run import lock
+from autoimprove.run.store import HOME, Store, run_ids
+
+Words = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=4000)]
+
+
+class Order(msgspec.Struct, forbid_unknown_fields=True):
+    """The form. No field can hold a command."""
+
+    subject: Words
+    placement: Words
+    iterations: Annotated[int, msgspec.Meta(ge=1, le=1000)]
+    generator: Literal["gemini", "openai", "svg"] = "gemini"
+
+
+class _Job:
+    def __init__(self, folder: Path, arguments: list[str]) -> None:
+        output = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
+        self.child = process.detach(["illustrate", "--json", *arguments], *output, cwd=folder)
+        self.ended, self.run_id, self.failure = threading.Event(), "", ""
+        threading.Thread(target=self._await_end, args=output, daemon=True).start()
+
+    def _await_end(self, out: IO[bytes], err: IO[bytes]) -> None:
+        code = self.child.wait()
+        try:
+            said = json.loads(_drain(out))
+        except ValueError:
+            said = {"error": f"`auto-improve illustrate` ended with status {code}\n{_drain(err)[-1000:]}"}
+        self.run_id = said.get("run", "")
+        self.failure = "\n".join(filter(None, [said["error"], said.get("next")])) if "error" in said else ""
+        self.ended.set()
+
+
+def _drain(file: IO[bytes]) -> str:
+    with file:
+        file.seek(0)
+        return file.read().decode(errors="replace")
+
+
+class Launcher:
+    def __init__(self, root: Path) -> None:
+        # Where the command would have been typed, which decides the style and where results/ goes.
+        self.root, self.folder = root, Path.cwd() if Path.cwd().is_relative_to(root) else root
+        self._jobs: dict[str, _Job] = {}
+        self._resuming = threading.Lock()
+
+    def choices(self) -> dict[str, Any]:
+        path = style.default_in(self.folder)
+        return {"own": path.parent == self.folder, "placements": style.parse(read_text(path), path).placements}
+
+    def start(self, order: Order) -> str:
+        """The run's id, once the command is at work on one. That may be an unfinished run of the same request."""
+        job = _Job(self.folder, [f"--{name}={value}" for name, value in msgspec.structs.asdict(order).items()])
+        while True:
+            ended, runs = job.ended.wait(0.1), self.root / HOME / "runs"
+            held = (name for name in run_ids(self.root) if worker(runs / name) == job.child.pid)
+            if run_id := next(held, job.run_id):
+                self._jobs[run_id] = job
+                return run_id
+            if ended:
+                raise Failure(job.failure)
+
+    def resume_if_turned_down(self, store: Store) -> bool:
+        if wanted := store.run.kind == "image" and _turned_down(store):
+            threading.Thread(target=self._resume, args=(store.folder,), daemon=True).start()
+        return wanted
+
+    def _resume(self, folder: Path) -> None:
+        # A run that is at work sees the thumb by itself, unless it has just decided to stop.
+        if was_at_work := worker(folder):
+            lock.wait(folder)
+        with self._resuming, ledgers.opened(self.root, folder.name) as store:
+            on_its_way = store.id in self._jobs and not self._jobs[store.id].ended.wait(2)
+            interrupted = was_at_work and not store.run.outcome
+            if _turned_down(store) and not on_its_way and not interrupted:
+                self._jobs[store.id] = _Job(self.folder, ["--resume", store.id])
+
+    def failure(self, run_id: str) -> str:
+        return self._jobs[run_id].failure if run_id in self._jobs else ""
+
+
+def _turned_down(store: Store) -> bool:
+    extras.need("image")
+    from autoimprove.propose.illustrate.standing import Standing
+
+    return Standing(store).turned_down

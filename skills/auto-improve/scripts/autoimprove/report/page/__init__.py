@@ -1,0 +1,1 @@
+"""One page for every kind of run. The dashboard feeds it live; `report.html` carries its run inside."""

@@ -1,0 +1,81 @@
+"""A run as the page needs it. Figures are worded here, so that the page and the terminal agree."""
+
+from pathlib import Path
+from typing import Any
+
+from autoimprove.judges.base import Verdict
+from autoimprove.report import figures, screens
+from autoimprove.run import budget, lock
+from autoimprove.run.records import Try
+from autoimprove.run.store import Store
+
+PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp"}
+DIFF_LETTERS = 60_000
+
+
+def worker(folder: Path) -> int | None:
+    """The process that is at work on this run."""
+    # Asking for the holder takes the lock for a moment, so an idle run's lock, which is empty, is left alone.
+    file = folder / "lock"
+    holder = lock.holder(folder) if file.exists() and file.stat().st_size else None
+    return holder[0] if holder else None
+
+
+def entry(store: Store) -> dict[str, Any]:
+    """A line in the list of runs."""
+    run = store.run
+    return {
+        "id": store.id,
+        "kind": run.kind,
+        "goal": run.goal or ", ".join(run.targets),
+        "state": "running" if worker(store.folder) else run.outcome.outcome if run.outcome else "open",
+        "tries": store.count(),
+    }
+
+
+def head(store: Store) -> dict[str, Any]:
+    """All that changes as a run goes on, apart from its tries and feedback."""
+    run, metric, usage = store.run, store.run.brief.metric, budget.usage(store)
+    if run.kind == "image" and not worker(store.folder):  # its clock stands still between commands
+        usage = usage._replace(minutes=usage.minutes._replace(used=run.seconds / 60))
+    outcome = run.outcome and {
+        "name": run.outcome.outcome,
+        "verdict": run.outcome.verdict and _verdict(store, run.outcome.verdict),
+        "notes": screens.caveats(store),
+        "commit": run.outcome.commit,
+    }
+    return {
+        **entry(store),
+        "metric": metric.label,
+        "better": metric.better,
+        "baseline": run.baseline,
+        "start": figures.amount(run.baseline and run.baseline.value, metric),
+        "budget": usage.as_data(),
+        "flat": run.flat,
+        "about": run.targets or [run.details[key] for key in ("placement", "generator") if run.details.get(key)],
+        "outcome": outcome,
+    }
+
+
+def _verdict(store: Store, verdict: Verdict) -> dict[str, Any]:
+    values = [figures.amount(value, store.run.brief.metric) for value in (verdict.before, verdict.after)]
+    fields = ("reason", "keep", "gain", "interval", "band", "samples", "why", "notes", "details")
+    return {name: getattr(verdict, name) for name in fields} | {"values": None if verdict.before is None else values}
+
+
+def row(store: Store, made: Try) -> dict[str, Any]:
+    fields = ("number", "note", "round", "paired", "seconds", "usd")
+    return {name: getattr(made, name) for name in fields} | _verdict(store, made.verdict)
+
+
+def diff(store: Store, before: str, after: str) -> str:
+    text = store.version(before).diff(store.version(after)).decode(errors="replace")
+    if len(text) <= DIFF_LETTERS:
+        return text
+    return f"{text[:DIFF_LETTERS]}\n\\ Cut here: `auto-improve show` has the whole diff\n"
+
+
+def picture(store: Store, made: Try) -> Path | None:
+    """Never a file outside the run's folder, and never SVG, which can hold a script."""
+    path = (store.folder / (made.verdict.details.get("image") or "")).resolve()
+    return path if path.is_relative_to(store.folder.resolve()) and path.suffix in PICTURES and path.is_file() else None

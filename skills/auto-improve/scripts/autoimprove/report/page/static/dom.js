@@ -1,0 +1,54 @@
+// Elements are built only here, and a string always becomes a text node, so nothing from a run is ever markup.
+
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+function build(element, classes, [first, ...rest]) {
+  const hasOptions = first?.constructor === Object;
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(hasOptions ? first : {})) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (value != null) element.setAttribute(name, value);
+  }
+  element.append(...present(hasOptions ? rest : [first, rest]));
+  return element;
+}
+
+const builder = (create) => (selector, ...parts) => {
+  const [tag, ...classes] = selector.split(".");
+  return build(create(tag), classes.filter(Boolean), parts);
+};
+/** h("a.quiet", { href }, "text", child, [more]) */
+const h = builder((tag) => document.createElement(tag));
+const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+const fill = (element, ...children) => element.replaceChildren(...present(children));
+
+const ICONS = {
+  logo: "M2 20h7v-8h6V4h7",
+  good: "M5 12.5l4.5 4.5L19 7.5",
+  bad: "M7 7l10 10M17 7L7 17",
+  plain: "M7 12h10",
+  plus: "M12 5v14M5 12h14",
+  more: "M9 6l6 6-6 6",
+  up: "M3 11h4v9H3zM7 11l4-8c2 0 3 1.5 2.5 3.5L13 9h6c1.3 0 2.2 1.2 1.9 2.4l-1.6 7c-.2 1-1 1.6-2 1.6H7",
+  down: "M3 13h4V4H3zM7 13l4 8c2 0 3-1.5 2.5-3.5L13 15h6c1.3 0 2.2-1.2 1.9-2.4l-1.6-7c-.2-1-1-1.6-2-1.6H7",
+};
+const icon = (name) => svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+
+const percent = (gain, digits = 1) =>
+  gain.toLocaleString("en", { style: "percent", signDisplay: "exceptZero", minimumFractionDigits: digits }).replace("-", "−");
+const range = (ends) => (ends && ends[0] !== ends[1] ? `${percent(ends[0])} to ${percent(ends[1])}` : "");
+const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+const words = (name) => name.replaceAll(/[-_]/g, " ");
+const units = (amount) => amount.replace(/ us$/, " µs");
+const change = (verdict) => verdict.values?.map(units).join(" → ");
+const dotted = (...parts) => present(parts).join(" · ");
+
+/** Prose in which `commands` are set as code. */
+const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
+const MERELY_LOST = ["worse", "within-noise", "repeat", "tie", "unconfirmed"];
+const toneOf = (made) => (made.keep ? "good" : MERELY_LOST.includes(made.reason) ? "plain" : "bad");
+const verdictBadge = (made) => h(`span.badge.${toneOf(made)}`, icon(toneOf(made)), made.keep ? "kept" : words(made.reason));
+
+const STATE_TONES = { running: "live", improved: "good", "failed-holdout": "bad", unreadable: "bad" };
+const stateBadge = (state) => h(`span.state.${STATE_TONES[state] ?? "plain"}`, words(state));

@@ -1,0 +1,93 @@
+// One run. Tries are only ever added, so an update never disturbs an open row, the focus or a half-typed note.
+
+class RunView {
+  /** `source` has diff(number) and picture(number), and send(number, feedback) if the page is live. */
+  constructor(source) {
+    this.source = source;
+    this.tries = [];
+    this.opinions = new Map();
+    this.rounds = new Map();
+    this.title = h("header.title");
+    this.lead = h("div.lead");
+    this.figures = h("div.figures");
+    this.notices = h("div.notices");
+    this.plot = h("section.card.plot", { hidden: "" });
+    this.listTitle = h("h2");
+    this.list = h("div.list");
+    const onchange = (event) => this.list.classList.toggle("only-kept", event.target.checked);
+    this.filter = h("label.quiet", h("input", { type: "checkbox", onchange }), "Kept only");
+    const tries = h("section.tries", h("header", this.listTitle, this.filter), this.list);
+    this.element = h("div.run", this.title, h("section.card.standing", this.lead, this.figures), this.notices, this.plot, tries);
+    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.element);
+  }
+
+  update({ head, tries, feedback }) {
+    const isFirst = !this.head;
+    const image = head.kind === "image";
+    this.head = head;
+    for (const made of tries) this.add(made);
+    for (const given of feedback) this.opinions.get(given.number)?.add(given);
+    document.title = `${head.goal} · auto-improve`;
+    this.element.classList.toggle("image", image);
+    fill(this.title, heading(head));
+    if (!image) fill(this.lead, result(head, this.tries));
+    else if (isFirst || tries.length) fill(this.lead, bestPicture(head, this.tries, this.source));
+    fill(this.figures, effort(head, this.tries), budget(head));
+    fill(this.notices, notices(head));
+    fill(this.listTitle, this.tries.length ? (image ? "Variants" : "Tries") : head.outcome ? "No tries" : "Waiting for the first try");
+    this.filter.hidden = !this.tries.length;
+    this.draw();
+  }
+
+  add(made) {
+    const opinions = new Opinions(made, this.source);
+    this.opinions.set(made.number, opinions);
+    if (this.head.kind === "image") {
+      const parent = this.tries.findLast((earlier) => earlier.keep && earlier.round < made.round);
+      this.round(made, "Iteration").append(variantCard(made, opinions, this.source, parent));
+    } else if (made.round === null) {
+      this.list.prepend(tryRow(made, opinions, this.source));
+    } else {
+      this.round(made, "Round").prepend(tryRow(made, opinions, this.source));
+    }
+    this.tries.push(made);
+  }
+
+  /** Where the tries that were judged together go. */
+  round({ round }, word) {
+    if (!this.rounds.has(round)) {
+      this.rounds.set(round, h("div"));
+      const title = word === "Iteration" && !round ? "The original subject" : `${word} ${round}`;
+      this.list.prepend(h("section.round", h("h3", title), this.rounds.get(round)));
+    }
+    return this.rounds.get(round);
+  }
+
+  draw() {
+    if (!this.tries.length || !this.element.isConnected) return;
+    this.plot.hidden = false;
+    const width = this.element.clientWidth - 2 * parseFloat(getComputedStyle(this.plot).paddingLeft);
+    const state = JSON.stringify([width, this.tries.length, this.head.outcome]);
+    if (state !== this.drawn) fill(this.plot, drawChart(this.head, this.tries, width, (number) => this.reveal(number)));
+    this.drawn = state;
+  }
+
+  reveal(number) {
+    const element = this.list.querySelector(`#try-${number}`);
+    if (!element.checkVisibility()) this.filter.click();
+    element.open = true;
+    (element.matches("details") ? element.firstChild : element).focus();
+    element.scrollIntoView({ block: "center" });
+  }
+}
+
+addEventListener("keydown", (event) => {
+  const step = { j: 1, k: -1 }[event.key];
+  if (!step || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input:not([type=checkbox]), textarea, select")) return;
+  const shown = [...document.querySelectorAll(".try, .variant")].filter((element) => element.checkVisibility());
+  const next = shown[Math.max(0, shown.findIndex((element) => element.contains(event.target)) + step)];
+  (next?.matches("details") ? next.firstChild : next)?.focus();
+});
+
+const brand = () => h("span.brand", icon("logo"), "auto-improve");
