@@ -91,7 +91,7 @@ def _wait(child: Child, timeout: float, sink: IO[bytes], most_output: int) -> Ov
 
 
 def detach(
-    arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes], cwd: Path | None = None
+    arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes], *, cwd: Path | None = None
 ) -> "subprocess.Popen[bytes]":
     """Start this program again in a session of its own, so that it survives the caller's shell."""
     bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
