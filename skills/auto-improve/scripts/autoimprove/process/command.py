@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from autoimprove.process.child import Child, Cost, OverLimit, tail
 
 OUTPUT_IN_MEMORY = 32 * 2**20
 OUTPUT_ON_DISK = 2**30
+LAST_WORDS_SECONDS = 5.0
 
 
 class Result(NamedTuple):
@@ -50,8 +52,12 @@ def run(
     stdin: bytes | Path | None = None,
     stdout: Path | None = None,
     watch_memory: bool = False,
+    stop: threading.Event | None = None,
 ) -> Result:
-    """A string goes to the shell; a list does not. No descendant is left when this returns."""
+    """A string goes to the shell; a list does not. No descendant is left when this returns.
+
+    With `stop`, another thread can end it early, and it is interrupted before it is killed, for its last words.
+    """
     with contextlib.ExitStack() as stack:
         source: IO[bytes]
         if isinstance(stdin, bytes):
@@ -66,7 +72,11 @@ def run(
         child = stack.enter_context(
             Child(command, cwd=cwd, env=env, stdin=source, stdout=sink, watch_memory=watch_memory)
         )
-        over = _wait(child, timeout, sink, OUTPUT_ON_DISK if stdout else OUTPUT_IN_MEMORY)
+        over = _wait(child, timeout, sink, OUTPUT_ON_DISK if stdout else OUTPUT_IN_MEMORY, stop)
+        if over and stop:
+            with contextlib.suppress(OSError, OverLimit):
+                os.killpg(child.pid, signal.SIGINT)
+                child.wait(time.monotonic() + LAST_WORDS_SECONDS)
         wall, queued = time.perf_counter() - child.started, system.queued_seconds(child.pid)
         code, cpu = child.end()
         sink.seek(max(0, os.fstat(sink.fileno()).st_size - 4096) if over else 0)
@@ -74,7 +84,9 @@ def run(
         return Result(code, output, child.log, Cost(wall, cpu, queued), child.peak_bytes, over)
 
 
-def _wait(child: Child, timeout: float, sink: IO[bytes], most_output: int) -> OverLimit | None:
+def _wait(
+    child: Child, timeout: float, sink: IO[bytes], most_output: int, stop: threading.Event | None
+) -> OverLimit | None:
     deadline = time.monotonic() + timeout
     running = True
     while running:
@@ -85,6 +97,8 @@ def _wait(child: Child, timeout: float, sink: IO[bytes], most_output: int) -> Ov
                 return over
             if time.monotonic() >= deadline:
                 return OverLimit("time", f"it was stopped after {timeout:.3g} s")
+            if stop and stop.is_set():
+                return OverLimit("time", "it was interrupted")
         if os.fstat(sink.fileno()).st_size > most_output:
             return OverLimit("output", f"it printed more than {most_output >> 20} MB")
     return None

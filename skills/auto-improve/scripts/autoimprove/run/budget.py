@@ -85,8 +85,9 @@ def count_round(run: Run, kept: bool) -> None:
     run.seconds = seconds_used(run)
 
 
-def why_over(store: Store) -> str | None:
+def why_over(store: Store, prepaid: bool = False) -> str | None:
+    """A candidate that was paid for is still judged, even if it took the last dollar."""
     if store.run.stalled:
         return f"stalled: {store.run.flat} tries in a row without a keep, and the paired mutation is used"
-    cap = usage(store).spent
+    cap = usage(store)._replace(usd=Meter(0.0, None)).spent if prepaid else usage(store).spent
     return f"the budget's {cap} are spent" if cap else None

@@ -47,11 +47,11 @@ class Project:
         return {*self.targets, *(os.path.relpath((self.root / name).resolve(), self.root) for name in self.targets)}
 
     def judge_files(self) -> set[str]:
-        return self._visible_judge() | self._holdout_files()
+        return self._visible_judge() | self.holdout_files()
 
     def sealed_files(self) -> set[str]:
         """What only the holdout uses, and so neither candidates nor proposers may see."""
-        return self._holdout_files() - self._visible_judge()
+        return self.holdout_files() - self._visible_judge()
 
     def protect_matches(self) -> set[str]:
         base = self.root / self.folder
@@ -68,7 +68,7 @@ class Project:
         names += self._named_by(workload.inputs) + self._words(oracle.command) + self._words(workload.command)
         return self._files(names) | {self.brief_path}
 
-    def _holdout_files(self) -> set[str]:
+    def holdout_files(self) -> set[str]:
         holdout = self.brief.holdout
         return self._files([holdout.eval_set, *self._named_by(holdout.inputs), *self._words(holdout.command)])
 

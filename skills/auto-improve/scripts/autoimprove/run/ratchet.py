@@ -19,7 +19,7 @@ def require_open(session: Session) -> None:
             f"run {store.id} has ended: {store.run.outcome.outcome}", "`auto-improve start` begins another"
         )
     watch.require_intact(store)
-    if over := budget.why_over(store):
+    if over := budget.why_over(store, bool(session.prepaid)):
         saved = session.put(session.incumbent, "not judged: the budget was spent")
         note = f"\nthe edit was not judged; it was reverted, and `auto-improve show {saved}` has it" if saved else ""
         raise BudgetSpent(f"stopped: {over}{note}", "run `auto-improve finish`")
@@ -74,6 +74,7 @@ def record(session: Session, tries: list[Try], expected: Version) -> list[Try]:
         if saved:
             notes.append(f"the target was edited meanwhile; `auto-improve show {saved}` has that edit")
         for made in tries:
+            made.usd += session.prepaid.pop(made.candidate, 0.0)
             made.paired = budget.paired_is_due(run)
             made.verdict.why = made.verdict.why.encode(errors="backslashreplace").decode()
             store.add_try(made)

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autoimprove.brief.load import load
@@ -28,7 +28,10 @@ def audit(brief_file: Path, say: Say) -> Findings:
         return findings
 
 
-def start(brief_file: Path, say: Say, worktree: bool = False) -> tuple[Store, Findings]:
+def start(
+    brief_file: Path, say: Say, worktree: bool = False, vet: Callable[[Session], None] = lambda draft: None
+) -> tuple[Store, Findings]:
+    """`vet` may refuse the run before it is audited, and then no run is left open."""
     project = Project.around(brief_file, load(brief_file))
     if worktree:
         project = isolation.make_worktree(project)
@@ -41,6 +44,7 @@ def start(brief_file: Path, say: Say, worktree: bool = False) -> tuple[Store, Fi
         draft = home / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         with _draft(project, draft, say) as session:
+            vet(session)
             findings = examine(session)
             run = session.store.run
             run.baseline, run.value, run.started = findings.baseline, findings.baseline.value, budget.now()

@@ -142,9 +142,11 @@ class Store:
     def try_numbered(self, number: int) -> Try | None:
         return next(iter(self._tries("number = ?", number)), None)
 
-    def with_reason(self, reason: str) -> list[Try]:
+    def with_reason(self, reason: str, last: int = -1) -> list[Try]:
         """`better` gives the kept tries."""
-        return self._tries("reason = ?", reason)
+        return self._tries(
+            "number in (select number from tries where reason = ? order by number desc limit ?)", reason, last
+        )
 
     def earlier(self, candidate: str, incumbent: str) -> Try | None:
         return next(iter(self._tries("candidate = ? and incumbent = ?", candidate, incumbent)), None)
