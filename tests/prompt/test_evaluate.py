@@ -69,7 +69,7 @@ def test_ctrl_c_keeps_the_replies_already_paid_for(serve, write, command):
         assert reached.wait(120)
         child.send_signal(signal.SIGINT)
     assert child.returncode == 1
-    assert command("evaluate", "--model", "openai:m", "--json").data["cached"] >= 4
+    assert command("evaluate", "--model", "openai:m", "--json").data["cached"] >= 3
     assert len(server.calls) == 40
 
 

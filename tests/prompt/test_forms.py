@@ -62,6 +62,7 @@ def test_values_are_filled_in_one_pass_and_stay_text():
     ("scorer", "expected", "got", "mark"),
     [
         ("exact", "Straße", " STRASSE ", 1),
+        ("exact", "New\xa0York", "new york", 1),
         ("exact", 3, 3.0, 1),
         ("exact", "3", 3, 1),
         ("exact", "007", "7", 0),

@@ -1,3 +1,6 @@
+import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +9,13 @@ from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Wa
 from fake_models import KEY, Answer
 
 every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
+CLAUDE = """
+import json, os, sys
+user, system = json.load(sys.stdin)["message"]["content"], open(sys.argv[-1].partition("=")[2]).read()
+seen = [user, system, sys.argv[sys.argv.index("--tools") + 1], os.environ["CLAUDE_CODE_DISABLE_ATTACHMENTS"]]
+result = "Not logged in. Please run /login" if user == "fail" else json.dumps(seen)
+print(json.dumps({"result": result, "is_error": user == "fail", "usage": {}, "total_cost_usd": 0.25}))
+"""
 PNG = b"\x89PNG\r\n\x1a\n\xff\xfe\xfd"
 
 
@@ -67,6 +77,16 @@ def test_a_failure_stops_the_rest_of_a_batch(serve):
     with pytest.raises(ModelFailure):
         each(Model("openai:local").ask, ["x"] * 500)
     assert len(server.calls) <= 64
+
+
+def test_claude_gets_a_row_as_text_with_no_tools(serve, monkeypatch, tmp_path):
+    (tmp_path / "claude").write_text(f"#!{sys.executable}\n{CLAUDE}")
+    (tmp_path / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    reply = Model("claude-cli").ask("/cost @notes.txt", "be brief")
+    assert json.loads(reply.text) == [" /cost @notes.txt", "be brief", "", "1"] and reply.usd == 0.25
+    with pytest.raises(Denied, match="Not logged in"):
+        Model("claude-cli").ask("fail")
 
 
 def test_a_missing_key_is_named(serve, monkeypatch):

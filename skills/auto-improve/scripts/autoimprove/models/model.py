@@ -133,8 +133,7 @@ class Model:
         if 0 < status < 500 and status not in (408, 409, 429):
             raise Invalid(cause, "mend what the server names, then run the same command again") from None
         patience = _patience()
-        # While other calls get through, a rate limit is only a queue.
-        waited = now - (max(first_failure, self._last_answer) if status == 429 else first_failure)
+        waited = now - max(first_failure, self._last_answer)  # while other calls get through, it is no outage
         if attempt and waited >= patience:
             raise Outage(f"{cause} (tried {attempt + 1} times)", "run the same command when it answers again") from None
         if now - self._last_notice > 15:

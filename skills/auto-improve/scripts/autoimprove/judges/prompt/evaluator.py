@@ -11,7 +11,7 @@ from autoimprove.judges.prompt.examples import Row, as_text
 from autoimprove.judges.prompt.grading import Graded, Scheme
 from autoimprove.judges.prompt.scorers import folded
 from autoimprove.judges.prompt.template import Template
-from autoimprove.models import Model, ModelFailure, Reply, Request, each, find_json
+from autoimprove.models import Invalid, Model, ModelFailure, Reply, Request, each, find_json
 
 RUBRIC_SYSTEM = """\
 You check one answer. You get a JSON object with the `input` that was answered, the `answer`, a yes/no `criterion`
@@ -52,7 +52,10 @@ class Evaluator:
         def work(index: int) -> None:
             nonlocal last_report
             request = template.fill(rows[index], self.max_tokens)
-            done[index] = self._mark(rows[index], *self._ask(self.model, request, keys[index]), keys[index])
+            try:
+                done[index] = self._mark(rows[index], *self._ask(self.model, request, keys[index]), keys[index])
+            except Invalid as refusal:
+                raise Invalid(f"{rows[index].place}: {refusal.message}", refusal.next_step) from None
             if time.monotonic() - last_report > 5:
                 last_report = time.monotonic()
                 self.progress(f"{len(done)} of {len(rows)} rows")

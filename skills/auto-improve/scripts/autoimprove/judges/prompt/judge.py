@@ -32,7 +32,12 @@ class PromptJudge(CodeJudge):
         return Bench(self.setting)
 
     def baseline(self) -> Baseline:
-        original, began = self.setting.original, time.monotonic()
+        original, began, oracle = self.setting.original, time.monotonic(), self.brief.oracle
+        if list(original.files) != [self.setting.path(self.brief.workload.prompt)]:
+            raise NotReady([Problem("brief", "`target` must be the prompt and nothing else", "leave `target` out")])
+        if oracle.compares or oracle.properties:
+            fix = "a prompt's oracle is its eval set, with `must_keep`, `must_not` and `command` if you like"
+            raise NotReady([Problem("oracle", "`same_as_original`, `tolerance` and `properties` are for code", fix)])
         try:
             bench, parts = self.bench, self.bench.split
             bench.original.check(flat(parts.everything))

@@ -18,7 +18,7 @@ WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def folded(value: object) -> str:
-    return unicodedata.normalize("NFC", as_text(value)).strip().casefold()
+    return " ".join(unicodedata.normalize("NFC", as_text(value)).casefold().split())
 
 
 def words(value: object) -> list[str]:

@@ -29,7 +29,7 @@ class Template(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, name: str) -> Self:
-        text = text.replace("\r\n", "\n")
+        text = re.sub(r"\r\n?", "\n", text)
         headings = [match for match in FENCE_OR_HEADING.finditer(text) if match[2]]
         sections: dict[str, str] = {}
         for heading, end in zip(headings, [*(later.start() for later in headings[1:]), len(text)], strict=False):
