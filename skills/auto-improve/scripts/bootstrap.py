@@ -23,7 +23,7 @@ def install(folder: Path, name: str) -> None:
     if ready.exists() and python.exists():
         return
     uv = shutil.which("uv")
-    if not (python.exists() and any(folder.glob("*.ready"))):
+    if not python.exists():
         subprocess.run(
             [sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else []), folder], check=True
         )

@@ -27,16 +27,15 @@ def objection(store: Store, tool: str, given: dict[str, Any], cwd: Path) -> str 
     for name in (os.path.relpath(path.resolve(), store.root) for path in written):
         if name.split("/")[0] == HOME:
             return f"{name} is the run store, which only auto-improve writes. Use `auto-improve log` and `show`."
-        patterns = [project.path(pattern) for pattern in run.brief.protect]
-        covered = any(
-            fnmatch.fnmatch(name, p) or name.startswith(f"{p}/") for p in patterns if "**" in p or "*" not in p
-        )
+        # Files that exist are in `protected`; this is for new ones, under patterns that cover a whole folder.
+        folders = [project.path(pattern) for pattern in run.brief.protect if "**" in pattern or "*" not in pattern]
+        covered = any(fnmatch.fnmatch(name, folder) or name.startswith(f"{folder}/") for folder in folders)
         holds_judge = any(f"{path}/".startswith(f"{name}/") for path in run.protected)
         if (covered or holds_judge) and name not in project.mutable:
             return (
-                f"{name} is part of the brief, the judge or `protect`, which are frozen while a run is open: a score is "
-                f"worth nothing if its judge can move. Edit only {', '.join(run.targets)}. If the judge is wrong, tell "
-                "the user, who can `auto-improve abort` and start again."
+                f"{name} is part of the brief, the judge or `protect`, which are frozen while a run is open: "
+                f"a score is worth nothing if its judge can move. Edit only {', '.join(run.targets)}. "
+                "If the judge is wrong, tell the user, who can `auto-improve abort` and start again."
             )
     # An eval set holds the sealed rows among the others.
     sealed = project.sealed_files() | ({project.path(run.brief.workload.eval_set)} if run.kind == "prompt" else set())

@@ -9,7 +9,7 @@ from autoimprove.errors import Failure
 
 def _git(folder: Path, *arguments: str, stdin: bytes | None = None) -> process.Result:
     # Without this, `git status` rewrites the index.
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
     return process.run(["git", *arguments], timeout=600, cwd=folder, env=environment, stdin=stdin)
 
 
@@ -23,13 +23,7 @@ def _read(folder: Path, *arguments: str, stdin: bytes | None = None) -> str:
 def top(folder: Path) -> Path | None:
     """The repository that this folder is part of. A folder that git ignores is part of none."""
     root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
-    if (
-        root
-        and root != folder
-        and _read(folder, "ls-files", "-oi", "--exclude-standard", "--directory").startswith("./")
-    ):
-        return None
-    return root
+    return None if root not in (None, folder) and _git(folder, "check-ignore", "--quiet", ".").ok else root
 
 
 def _directory(root: Path) -> Path:
@@ -73,11 +67,11 @@ def has_branch(root: Path, name: str) -> bool:
 
 def commit(root: Path, paths: list[str], message: str) -> str:
     """Of these paths alone; whatever else is staged stays staged."""
-    tracked = _read(root, "ls-files", "-z", "--", *paths).split("\0")
-    if new := [path for path in paths if path not in tracked]:
+    specs = {path: f":(literal){path}" for path in paths}
+    tracked = _read(root, "ls-files", "-z", "--", *specs.values()).split("\0")
+    if new := [spec for path, spec in specs.items() if path not in tracked]:
         _read(root, "add", "--intent-to-add", "--", *new)
-    if not set(paths).isdisjoint(changed(root, untracked=False)):
-        _read(
-            root, "commit", "--quiet", "--only", "--cleanup=verbatim", "--file=-", "--", *paths, stdin=message.encode()
-        )
+    if not specs.keys().isdisjoint(changed(root, untracked=False)):
+        options = "--quiet", "--only", "--cleanup=verbatim", "--file=-"
+        _read(root, "commit", *options, "--", *specs.values(), stdin=message.encode())
     return _read(root, "rev-parse", "--short", "HEAD").strip()

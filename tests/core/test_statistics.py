@@ -1,0 +1,82 @@
+"""Seeded simulations of the keep rule."""
+
+import math
+import random
+from statistics import fmean
+
+import pytest
+from autoimprove.stats import sequential
+from autoimprove.stats.estimate import Pair, estimate, t_quantile
+
+
+def machine(rng, noise):
+    """Each pair: a speed that drifts for both sides, a bias for each process, and whatever `noise` adds."""
+    speed = 1.0
+
+    def pair(gain):
+        nonlocal speed
+        speed = min(3.0, max(0.3, speed * math.exp(rng.gauss(0, 0.2))))
+        before, after = (speed * math.exp(rng.gauss(0, 0.008) + noise(rng)) for _ in range(2))
+        return Pair(before, after * (1 - gain))
+
+    return pair
+
+
+NOISES = {
+    "quiet": lambda rng: 0.0,
+    "heavy tails": lambda rng: min(1.0, 0.004 * (rng.paretovariate(1.5) - 1)),
+    "a slow process now and then": lambda rng: 0.2 if rng.random() < 0.02 else 0.0,
+    "no pinning": lambda rng: rng.gauss(0, 0.025),
+}
+
+
+def verdicts(noise, gain, count, bias=0.0):
+    pair = machine(random.Random(7), NOISES[noise])
+    for _ in range(count):
+        band, pairs, reason = sequential.noise_band([pair(0) for _ in range(5)]), [], None
+        while reason is None:
+            pairs.append(pair(gain + bias))
+            reason = sequential.decide(pairs, sequential.Rule(), lambda band=band: band)
+        yield reason, pairs
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_at_most_one_no_op_in_a_hundred_is_kept(noise):
+    assert fmean(reason == "better" for reason, _ in verdicts(noise, 0, 500)) <= 0.01
+
+
+def test_a_small_lasting_bias_between_the_copies_is_not_a_win():
+    assert fmean(reason == "better" for reason, _ in verdicts("quiet", 0, 500, bias=0.003)) <= 0.01
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_a_five_percent_gain_is_kept_and_its_interval_covers_it(noise):
+    results = list(verdicts(noise, 0.05, 200))
+    intervals = [estimate(pairs, level=0.99).interval for _, pairs in results]
+    assert fmean(reason == "better" for reason, _ in results) >= 0.95
+    assert fmean(low <= 0.05 <= high for low, high in intervals) >= 0.9
+
+
+def test_a_noisier_machine_takes_more_pairs():
+    quiet, noisy = (fmean(len(pairs) for _, pairs in verdicts(noise, 0.05, 100)) for noise in ("quiet", "no pinning"))
+    assert noisy > 1.5 * quiet
+
+
+def test_a_loss_is_called_worse():
+    assert fmean(reason == "worse" for reason, _ in verdicts("quiet", -0.1, 100)) >= 0.95
+
+
+def test_one_very_slow_pair_outweighs_many_fast_ones():
+    assert sequential.decide([Pair(1, 0.5)] * 9 + [Pair(1, 20)], sequential.Rule()) == "worse"
+
+
+def test_a_certain_gain_below_min_gain_or_the_band_is_not_kept():
+    pairs = [Pair(1, 0.97 + i / 1e4) for i in range(5)]
+    assert sequential.decide(pairs, sequential.Rule()) == "better"
+    assert sequential.decide(pairs, sequential.Rule(min_gain=0.04)) == "within-noise"
+    assert sequential.decide(pairs, sequential.Rule(), lambda: 0.05) != "better"
+
+
+@pytest.mark.parametrize(("freedom", "table"), [(1, 12.706), (2, 4.303), (3, 3.182), (10, 2.228), (100, 1.984)])
+def test_t_quantiles_match_the_tables(freedom, table):
+    assert t_quantile(0.975, freedom) == pytest.approx(table, rel=0.003)
