@@ -71,6 +71,14 @@ class Budget(Struct, kw_only=True):
     flat_rounds: Count | None = None
 
 
+class Resources(Struct, kw_only=True):
+    """What one sample needs, which sets how many of a round's samples run at once."""
+
+    cpus: Amount | None = None  # under 1 for a judge that mostly waits
+    gpus: Annotated[float, Meta(ge=0, lt=1e6, description="a number, such as 1 or 0.5")] = 0.0
+    ship: Texts = []  # git-ignored files that may go to a cluster
+
+
 class Brief(Struct, kw_only=True):
     goal: str = ""
     target: Texts = []
@@ -79,6 +87,7 @@ class Brief(Struct, kw_only=True):
     oracle: Oracle = field(default_factory=Oracle)
     holdout: Holdout = field(default_factory=Holdout)
     budget: Budget = field(default_factory=Budget)
+    resources: Resources = field(default_factory=Resources)
     guards: dict[str, Guard] = {}
     min_gain: Fraction | None = None
     protect: Texts = []

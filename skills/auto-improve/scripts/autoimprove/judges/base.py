@@ -13,6 +13,7 @@ from msgspec import Struct
 from autoimprove.brief import Brief
 from autoimprove.judges.frozen import Frozen
 from autoimprove.stats.estimate import Estimate, Pair
+from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 
 
@@ -114,6 +115,22 @@ class Judge(ABC):
     @abstractmethod
     def conclude(self, final: Version) -> Verdict:
         """Original against final, afresh, for the report. `setting.holdout` is on."""
+
+    def pace(self) -> Pace:
+        """How many glimpses a round may take of one candidate, and how noisy they are."""
+        return Pace()
+
+    def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+        """A sample that only ranks a round's candidates, and that `compare` never sees. Seeds count upwards."""
+        return self.sample(incumbent, candidate, seed)
+
+    def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:  # noqa: B027
+        """Leave one sample in the memo for a coming `compare`, so that several can be taken at once."""
+
+    @property
+    def needs_every_core(self) -> bool:
+        """Whether something that this judge has timed could not be held to one core."""
+        return False
 
     def close(self) -> None:  # noqa: B027
         """End any process or connection that the judge kept."""

@@ -31,7 +31,6 @@ class Run(NamedTuple):
 class CommandWorkload(Workload):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._stopwatches: dict[tuple[str, str], Stopwatch] = {}
         self._scratch = setting.frozen.workspace / f"{setting.lane}-command"
         self._input = self._scratch / "input"
         self._printed = [name for name in self.brief.guards if name not in (*FILE_METRICS, *RUN_METRICS)]
@@ -48,7 +47,7 @@ class CommandWorkload(Workload):
 
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         versions = incumbent, candidate
-        stopwatch = self._stopwatches.setdefault((incumbent.id, candidate.id), Stopwatch(self.setting.lane))
+        stopwatch = self.stopwatches.setdefault((incumbent.id, candidate.id), Stopwatch(self.setting.lane))
         timed = metric == "time" and metric not in self._printed
         if timed and not stopwatch.warm:
             stopwatch.warm_up([run.result.cost for run in self._run_both(versions, fresh_seed(), metric, None)])

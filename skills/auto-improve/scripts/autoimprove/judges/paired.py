@@ -3,11 +3,14 @@
 import time
 from statistics import median
 
+import msgspec
+
 from autoimprove.judges.base import Baseline, Rejected, Setting, Verdict, fresh_seed
 from autoimprove.judges.code import CodeJudge
 from autoimprove.judges.workload import Trial
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair, contrast, estimate, spread
+from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 
 FREE_SETUP = 0.05  # seconds that a candidate may add at import without repaying them
@@ -27,6 +30,23 @@ class PairedJudge(CodeJudge):
     def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         self._trials.append(self.workload.trial(incumbent, candidate, seed, self.metric))
         return self._trials[-1].values[self.metric]
+
+    def pace(self) -> Pace:
+        band = self.setting.memo.get(f"band:{self.setting.original.id}") or 0.0
+        return Pace(2, self.rule.most_pairs // 4, band)
+
+    @property
+    def needs_every_core(self) -> bool:
+        return any(watch.warm and watch.parallel for watch in self.workload.stopwatches.values())
+
+    def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:
+        if incumbent != candidate or self.setting.memo.get(f"band:{incumbent.id}") is None:
+            trial = self._trial(incumbent, candidate, turn, seed)
+            self.setting.memo[f"round:{incumbent.id}:{candidate.id}:{turn}"] = msgspec.to_builtins(trial)
+
+    def _trial(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> Trial:
+        early = self.setting.memo.get(f"round:{incumbent.id}:{candidate.id}:{turn}")
+        return msgspec.convert(early, Trial) if early else self.workload.trial(incumbent, candidate, seed, self.metric)
 
     def baseline(self) -> Baseline:
         original, began = self.setting.original, time.monotonic()
@@ -50,10 +70,8 @@ class PairedJudge(CodeJudge):
         """Measured anew for each incumbent, when a candidate first comes close to beating it."""
         key = f"band:{incumbent.id}"
         if self.setting.memo.get(key) is None:
-            pairs = [
-                self.measure(self.metric, incumbent, incumbent, fresh_seed()) for _ in range(sequential.BAND_PAIRS)
-            ]
-            self.setting.memo[key] = sequential.noise_band(pairs)
+            trials = [self._trial(incumbent, incumbent, turn, fresh_seed()) for turn in range(sequential.BAND_PAIRS)]
+            self.setting.memo[key] = sequential.noise_band([trial.values[self.metric] for trial in trials])
         return float(self.setting.memo.get(key))
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
@@ -62,7 +80,8 @@ class PairedJudge(CodeJudge):
         pairs: list[Pair] = []
         reason, verified = None, False
         while reason is None:
-            pairs.append(self.sample(incumbent, candidate, fresh_seed()))
+            self._trials.append(self._trial(incumbent, candidate, len(self._trials), fresh_seed()))
+            pairs.append(self._trials[-1].values[self.metric])
             reason = self.decide(incumbent, pairs)
             if reason == "better" and not verified:
                 verified = True

@@ -9,6 +9,7 @@ from autoimprove.judges.command import CommandWorkload
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.stats import frugal
 from autoimprove.stats.estimate import Estimate, Pair, estimate, gain, spread
+from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 
 SLOW_SECONDS = 1.0  # a run that takes longer is judged by the frugal rule
@@ -57,6 +58,34 @@ class PrintedJudge(PairedJudge):
             self.setting.memo[key] = self.command.alone(version, seed, side)
             self.setting.say(f"  {self.metric} {self.setting.memo.get(key)[self.metric]:.6g}")
         return dict(self.setting.memo.get(key))
+
+    def pace(self) -> Pace:
+        noise, original = self.setting.memo.get("noise"), self.setting.original
+        if noise["kind"] != "slow":
+            return super().pace() if noise["kind"] == "quick" else Pace()
+        return Pace(1, frugal.MOST_RUNS // 2, noise["sigma"] / (abs(self._usual(original)) or 1.0))
+
+    def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+        """Where results can be reused, only the candidate is run."""
+        noise = self.setting.memo.get("noise")
+        if noise["kind"] == "quick" or noise.get("drifts"):
+            return self.sample(incumbent, candidate, seed)
+        seed = seed if noise["kind"] == "slow" else self.setting.memo.get("seeds")[0]
+        after = self._stored(candidate, seed)[self.metric]
+        return Pair(self._usual(incumbent), after)
+
+    def _usual(self, version: Version) -> float:
+        seeds = self.setting.memo.get("seeds")
+        known = [seed for seed in seeds if self.setting.memo.get(f"run:{version.id}:{seed}")]
+        return fmean(self._stored(version, seed, side=0)[self.metric] for seed in known or seeds[:1])
+
+    def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:
+        noise = self.setting.memo.get("noise")
+        if noise["kind"] == "quick":
+            super().anticipate(incumbent, candidate, turn, seed)
+        elif noise["kind"] == "slow" and not noise["drifts"] and incumbent != candidate:
+            for side, version in enumerate((incumbent, candidate)):
+                self._stored(version, self.setting.memo.get("seeds")[turn], side)
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         noise = self.setting.memo.get("noise")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from autoimprove.judges.base import Setting
 from autoimprove.judges.site import Site
+from autoimprove.judges.stopwatch import Stopwatch
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 
@@ -23,6 +24,7 @@ class Workload(ABC):
         self.setting, self.brief = setting, setting.brief
         self.sites = Site(setting, "a"), Site(setting, "b")
         self.judge_site = Site(setting, "j")
+        self.stopwatches: dict[tuple[str, str], Stopwatch] = {}  # by the ids of the two versions
         holdout = setting.brief.holdout.inputs if setting.holdout else ""
         self.generator = holdout or setting.brief.workload.inputs
 

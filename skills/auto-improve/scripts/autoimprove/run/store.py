@@ -176,6 +176,14 @@ class Store:
             self._memo[key] = json.loads(rows[0][0]) if rows else None
         return self._memo[key]
 
+    def memo(self) -> dict[str, Any]:
+        """All of it, for a judge in another process."""
+        return {key.decode(): json.loads(body) for key, body in self._query("select key, body from memo")}
+
+    def forget(self, prefix: str) -> None:
+        self._query("delete from memo where instr(key, ?) = 1", prefix.encode())
+        self._memo.clear()
+
     def __setitem__(self, key: str, value: Any) -> None:
         self._query("replace into memo values (?, ?)", key.encode(errors="replace"), json.dumps(value))
         self._memo[key] = value

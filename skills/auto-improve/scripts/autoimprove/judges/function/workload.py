@@ -27,7 +27,6 @@ class FunctionWorkload(Workload):
         self.author = Author(self.judge_site)
         self.function = self.brief.workload.function
         self.speaks = runtimes.language(self.function)
-        self._stopwatches: dict[tuple[str, str], Stopwatch] = {}
         self._call_seconds: dict[str, float] = {}
 
     def close(self) -> None:
@@ -84,7 +83,7 @@ class FunctionWorkload(Workload):
         seconds: float = PAIR_SECONDS,
         memory: bool = False,
     ) -> Trial:
-        stopwatch = self._stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.setting.lane))
+        stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.setting.lane))
         # A long call needs no warming, except once to see whether it uses several cores.
         warming = 0 if memory else 2 if slices > 4 else 1 if slices > 1 or not stopwatch.warm else 0
         with contextlib.ExitStack() as stack:
