@@ -22,10 +22,12 @@ class Duel:
         self.peaks = [0, 0]
         self.threaded = False
 
-    def warm_up(self, files: list[str]) -> None:
+    def warm_up(self, files: list[str], settling: int = 0) -> None:
         """On every core, to see whether either side can use them. It counts as set-up."""
-        self.play(files, one_by_one=True)
-        self.stopwatch.warm_up(answer["cost"] for turn in self.turns for answer in turn)
+        if settling:  # these first slices are for a JIT compiler
+            self.play(files[:settling], one_by_one=False)
+        self.play(files[settling:], one_by_one=True)
+        self.stopwatch.warm_up(answer["cost"] for turn in self.turns[settling:] for answer in turn)
         self.stopwatch.parallel |= any(answer["waited"] for answer in self.turns[-1])
         spent = [self._seconds(answers) for answers in self.turns + self.transfers]
         self.setup = Pair(*map(sum, zip(self.setup[:2], *spent, strict=True)))

@@ -86,9 +86,12 @@ class FunctionWorkload(Workload):
         stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.setting.lane))
         # A long call needs no warming, except once to see whether it uses several cores.
         warming = 0 if memory else 2 if slices > 4 else 1 if slices > 1 or not stopwatch.warm else 0
+        settling = (
+            0 if memory else runtimes.settling_slices(self.speaks, min(slices, SLICES), self._seconds(versions[0]))
+        )
         with contextlib.ExitStack() as stack:
             try:
-                author = self.order_inputs(seed, calls, slices + warming, seconds)
+                author = self.order_inputs(seed, calls, slices + warming + settling, seconds * (1 + settling / slices))
                 for site, version in zip(self.sites, versions, strict=True):
                     site.hold(version)
                 ours, theirs = (
@@ -108,13 +111,14 @@ class FunctionWorkload(Workload):
             except BaseException:
                 self.author.dismiss()  # its answer is still on the way
                 raise
-            warming = min(warming, len(made["files"]) - 1)
+            settling = settling * len(made["files"]) // (slices + warming + settling)  # a slow generator made fewer
+            warming = min(warming + settling, len(made["files"]) - 1)
             files, inputs = made["files"][warming:], sum(made["counts"][warming:])
             if memory:
                 duel.play(files, one_by_one=True, memory=True)
                 return Trial({"memory": Pair(*duel.peaks)}, inputs)
             if warming:
-                duel.warm_up(made["files"][:warming])
+                duel.warm_up(made["files"][:warming], settling)
             total = duel.time(files)
         each = Pair(total.before / inputs, total.after / inputs, inputs)
         self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}

@@ -1,0 +1,102 @@
+// Import the user's code from the private copy, and say where it failed.
+
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import Module from "node:module";
+import path from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { inspect } from "node:util";
+import * as hooks from "./hooks.mjs";
+import { loadedScripts } from "./inspecting.mjs";
+
+export const { settings } = hooks;
+const require = Module.createRequire(import.meta.url);
+let hooked = false;
+
+export function prepare(given) {
+  const real = (folder) => realpathSync(folder);
+  hooks.initialize({ ...given, copy: real(given.copy), trees: given.trees.map(real) });
+  const resolve = Module._resolveFilename;
+  Module._resolveFilename = function (specifier, parent, ...rest) {
+    const found = Module.isBuiltin(specifier) ? specifier : hooks.locate(specifier, parent?.filename ?? "");
+    return hooks.inCopy(resolve.call(this, found ?? specifier, parent, ...rest));
+  };
+  for (const ending of [".ts", ".cts", ".mts", ".tsx"]) {
+    const compile = (module, file) => module._compile(hooks.transpiled(file, "cjs"), file, "commonjs");
+    Object.defineProperty(require.extensions, ending, { value: compile, enumerable: false });
+  }
+}
+
+/** TypeScript in a package that is not `"type": "module"` is written for `require`, `__dirname` and the like. */
+function isCommonJs(file) {
+  if (!/\.tsx?$/.test(file)) return /\.c[jt]s$/.test(file);
+  const manifest = hooks.nearest("package.json", file);
+  const needsModule = /\bimport\.meta\b|^(\S.*= )?await /m.test(readFileSync(file, "utf8"));
+  return !!manifest && hooks.readObject(manifest).type !== "module" && !needsModule;
+}
+
+async function open(file) {
+  if (isCommonJs(file)) return { default: require(file) };
+  if (!hooked) {
+    if (Module.registerHooks) Module.registerHooks({ resolve: hooks.resolve, load: hooks.load });
+    else Module.register("./hooks.mjs", import.meta.url, { data: settings });
+    hooked = true;
+  }
+  return import(pathToFileURL(file));
+}
+
+/** What a module exports by name. For CommonJS, `default` is all of `module.exports`. */
+async function exportsOf(file) {
+  const module = await open(file);
+  const whole = Object(module.default) === module.default ? module.default : {};
+  const named = typeof whole === "function" && whole.name ? { [whole.name]: whole } : {};
+  return { ...named, ...whole, ...module, ...(whole.__esModule && whole) };
+}
+
+/** FILE:NAME, and a way to call it with its owner as `this`. */
+export async function find(reference) {
+  const cut = reference.lastIndexOf(":");
+  const [file, name] = [reference.slice(0, cut), reference.slice(cut + 1)];
+  const exports = await exportsOf(realpathSync(file));
+  let [owner, found] = [undefined, exports];
+  for (const part of name.split(".")) [owner, found] = [found, found?.[part]];
+  if (typeof found !== "function") {
+    throw new TypeError(`${file} exports no function \`${name}\`; it exports: ${Object.keys(exports).join(", ")}`);
+  }
+  if (owner === exports && exports.default?.[name] === found) owner = exports.default;
+  return { found, call: found.bind(owner) };
+}
+
+/** The classes that the loaded modules export, by name; the project's own come last, and so win. */
+export async function exportedClasses() {
+  const scripts = loadedScripts().map((url) => (url.startsWith("file:") ? fileURLToPath(url) : url));
+  const packages = scripts.filter((file) => file.includes("/node_modules/"));
+  const classes = new Map();
+  for (const file of new Set([...packages, ...scripts.filter(hooks.isOwn)].filter(existsSync))) {
+    for (const [name, kind] of Object.entries(await exportsOf(file).catch(() => ({})))) {
+      const reference = `${hooks.isOwn(file) ? path.relative(".", file) : file}:${name}`;
+      // A module finishes loading after those it imports, but starts before them: the last one defines the class.
+      if (typeof kind === "function" && kind.prototype) classes.set(kind.name, { kind, reference });
+    }
+  }
+  return classes;
+}
+
+/** The error and its innermost frames, less this folder's and Node's own, with TypeScript's line numbers. */
+export function trace(error) {
+  if (typeof error?.stack !== "string") return `it threw ${inspect(error).slice(0, 300)}`;
+  const text = error.stack.replace(/file:\/\/\S+?(?=:\d+|\s|$)/g, (url) => fileURLToPath(url));
+  const ours = path.dirname(fileURLToPath(import.meta.url));
+  const [message, ...frames] = text.split(/\n(?= +at )/);
+  const theirs = frames.filter((frame) => !frame.includes(ours) && !/[( ]node:/.test(frame));
+  const lines = [message.slice(0, 1000), ...theirs.slice(0, 3).map(originalPlace)];
+  return lines.join("\n").replaceAll(`${settings.copy}/`, "");
+}
+
+function originalPlace(frame) {
+  return frame.replace(/(\/.+\.(?:[cm]?ts|tsx)):(\d+):(\d+)/, (place, file, line, column) => {
+    const map = existsSync(file) && `${hooks.job(file, require.cache[file] ? "cjs" : "esm").kept}.map`;
+    if (!map || !existsSync(map)) return place;
+    const entry = new Module.SourceMap(JSON.parse(readFileSync(map, "utf8"))).findEntry(line - 1, column - 1);
+    return `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
+  });
+}

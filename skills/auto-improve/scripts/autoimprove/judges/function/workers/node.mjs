@@ -1,0 +1,110 @@
+// The Node worker: calls one function when the harness, which holds the clock, says so. See __init__.py for the orders.
+
+import { createHash } from "node:crypto";
+import { existsSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import * as author from "./author.mjs";
+import { find, prepare, settings, trace } from "./loading.mjs";
+import { seedMath } from "./random.mjs";
+import { readCalls } from "./rebuilding.mjs";
+import { Raised, Reducer, Settled, isLazy, settle } from "./values.mjs";
+
+const [orders, answers, options] = process.argv.splice(2).map((argument) => JSON.parse(argument));
+const { gc, setImmediate } = globalThis;
+const { parse, stringify } = JSON;
+const buffer = Buffer.alloc(1 << 16);
+let call, slices, results, reducer, seed;
+let threads = 0;
+
+const caller = {
+  async load(order) {
+    prepare({ ...options, copy: order.copy, trees: order.trees });
+    seedMath(Number(process.env.AUTO_IMPROVE_SEED));
+    process.on("worker", (worker) => (threads += !worker.isInternalThread && worker.constructor.name === "Worker"));
+    if (order.function) ({ call } = await find(order.function));
+  },
+
+  async take(order) {
+    [slices, results, reducer, seed] = [[], [], new Reducer(settings), order.seed];
+    for (const file of order.files) slices.push(await readCalls(file));
+    // Twice, which moves the waiting inputs out of the young generation, or timed collections would copy them.
+    for (let round = 0; round < 2; round++) gc({ type: "minor" });
+  },
+
+  async run({ index }) {
+    seedMath(seed + index + 1);
+    const [calls, made] = [slices[index] ?? [], (results[index] = [])];
+    while (callUntilLazy(calls, made)) made.push(await settle(made.pop()));
+    await new Promise(setImmediate); // work left in a microtask is done on the clock
+    return { threads };
+  },
+
+  async give() {
+    const digests = [];
+    for (const [index, calls] of slices.entries()) {
+      if (results[index].some((result) => typeof result === "function")) {
+        throw new TypeError("a function cannot be compared; call it in a wrapper function that returns plain data");
+      }
+      const texts = await reducer.complete(() => [...results[index], ...calls].map((value) => reducer.plain(value)));
+      digests.push(texts.reduce((hash, text) => hash.update(`${text},`), createHash("sha256")).digest("hex"));
+    }
+    return { digests, lazy: reducer.lazy };
+  },
+
+  async show({ index, to }) {
+    const describe = (result, at) => {
+      const parts = [reducer.plain(result), reducer.plain(slices[index][at]), stringify(traceIn(result))];
+      return `{"result":${parts[0]},"args":${parts[1]},"trace":${parts[2]}}`;
+    };
+    writeFileSync(to, `[${(await reducer.complete(() => results[index].map(describe))).join()}]`);
+  },
+};
+
+function callUntilLazy(calls, made) {
+  while (made.length < calls.length) {
+    let result;
+    try {
+      result = call(...calls[made.length]);
+    } catch (error) {
+      result = new Raised(error);
+    }
+    made.push(result);
+    if (isLazy(result)) return true;
+  }
+  return false;
+}
+
+function traceIn(result) {
+  if (result instanceof Settled) return traceIn(result.items.at(-1));
+  return result instanceof Raised ? trace(result.error) : "";
+}
+
+const STATUS = "/proc/thread-self/status";
+const status = existsSync(STATUS) && openSync(STATUS);
+
+/** This thread's alone: Node's idle helpers go back to sleep each time that the harness resumes the process. */
+function waits() {
+  if (!status) return process.resourceUsage().voluntaryContextSwitches;
+  const text = buffer.latin1Slice(0, readSync(status, buffer, 0, buffer.length, 0));
+  return parseInt(text.slice(text.indexOf("voluntary_ctxt_switches:") + 24));
+}
+
+/** Blocks, so that no timer or callback can run between orders. The harness sends one at a time. */
+function nextOrder() {
+  const chunks = [];
+  while (chunks.at(-1)?.at(-1) !== 10) {
+    const size = readSync(orders, buffer);
+    if (!size) process.exit();
+    chunks.push(Buffer.from(buffer.subarray(0, size)));
+  }
+  return parse(Buffer.concat(chunks));
+}
+
+const reply = (answer) => writeSync(answers, `${stringify(answer)}\n`);
+process.on("beforeExit", () => reply({ error: "it waits for a promise that nothing will ever settle" }));
+process.on("uncaughtException", (error) => process.listenerCount("uncaughtException") > 1 || reply({ error: trace(error) }));
+
+for (;;) {
+  const [order, before] = [nextOrder(), waits()];
+  const answer = await (caller[order.do] ?? author[order.do])(order).catch((error) => ({ error: trace(error) }));
+  reply({ ...answer, waited: waits() > before });
+}
