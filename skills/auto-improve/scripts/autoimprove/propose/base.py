@@ -1,11 +1,14 @@
 """What the unattended loop asks of a proposer, and what it tells one."""
 
+import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autoimprove.run.session import Session
 from autoimprove.version import Version
+
+COSTS = "proposals' cost and count"  # a key of the run's memo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +76,18 @@ class Proposer(ABC):
 
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.stopping = threading.Event()  # set when the run is interrupted
 
     @property
     def metered(self) -> bool:
         """Whether it knows what its calls cost. If not, a run with a dollar cap refuses it."""
         return True
+
+    @property
+    def usual_usd(self) -> float:
+        """The mean cost of this run's proposals. It is also charged for a call that ends without stating its own."""
+        total, count = self.session.store.get(COSTS) or (0.0, 1)
+        return float(total / count)
 
     @abstractmethod
     def propose(self, briefing: Briefing) -> Proposal:

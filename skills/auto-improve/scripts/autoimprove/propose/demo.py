@@ -5,9 +5,10 @@ from pathlib import Path
 
 from autoimprove import bundled
 from autoimprove.brief import FILE_NAME
-from autoimprove.report import final, readiness, screens
+from autoimprove.propose import loop
+from autoimprove.report import final, readiness
 from autoimprove.report.figures import View
-from autoimprove.run import finish, ratchet, start
+from autoimprove.run import finish, start
 from autoimprove.run.session import Say, opened
 
 
@@ -19,11 +20,7 @@ def run_demo(folder: Path, say: Say) -> View:
     store.close()
     say(readiness.ready(findings).text)
     with opened(folder, "demo") as session:
-        for candidate in sorted((example / "candidates").glob("*.py")):
-            idea = candidate.stem.partition("-")[2].replace("-", " ")
-            say(f"\n{idea}")
-            shutil.copyfile(candidate, folder / "webhook.py")
-            say(screens.try_text(session.store, ratchet.attempt(session, idea)))
+        loop.search(session, loop.Plan(candidates=example / "candidates"), say)
         say("\ncomparing the original with the final version on the holdout")
         finish.finish(session)
         return final.publish(session.store)

@@ -1,20 +1,24 @@
 """All that an assistant needs to carry on with an empty context."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from autoimprove.errors import Failure
-from autoimprove.report import figures, screens
+from autoimprove.report import advice, figures, screens
 from autoimprove.report.figures import View
 from autoimprove.run import budget, lock, watch
 from autoimprove.run.isolation import listing
+from autoimprove.run.records import Try
 from autoimprove.run.session import opened
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 
-RECENT = 8
+# These add up to one screen of 24 lines.
+RECENT, WHY_LINES, HOT_SPOTS, NEAR_MISSES = 6, 4, 3, 2
+PROFILE_PATIENCE = 10.0  # seconds
 
 
 def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
@@ -25,6 +29,11 @@ def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
     if store.run.restoring and not lock.holder(store.folder):
         with opened(start, "status"):  # finishes the write that a killed command left
             store.reload()
+    if advice.lacks_profile(store) and not (store.run.outcome or budget.why_over(store) or lock.holder(store.folder)):
+        # Whatever is in the way, such as another branch, is described below.
+        with contextlib.suppress(Failure, OSError), opened(start, "status", run_id=store.id) as session:
+            advice.take_profile(session, PROFILE_PATIENCE)
+        store.reload()
     return describe(store)
 
 
@@ -48,7 +57,7 @@ def describe(store: Store) -> View:
     lines.append(f"used: {usage}; {kept} kept")
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:
-        lines.append(figures.indented(recent[-1].verdict.why))
+        lines.append(figures.indented("\n".join(recent[-1].verdict.why.split("\n")[-WHY_LINES:])))
     data = {
         "run": store.id,
         "state": state,
@@ -63,9 +72,23 @@ def describe(store: Store) -> View:
         "next": screens.next_step(store),
     }
     if not run.outcome and run.targets:
-        found, warnings = _working_tree(store)
-        data, lines = data | found, lines + warnings
+        for found, more in (_advice(store, recent), _working_tree(store)):
+            data, lines = data | found, lines + more
     return View(data, "\n".join(lines))
+
+
+def _advice(store: Store, recent: list[Try]) -> tuple[dict[str, Any], list[str]]:
+    ideas, near = advice.earlier_ideas(store, recent), advice.near_misses(store, NEAR_MISSES)
+    spots, lines = advice.hot_spots(store, HOT_SPOTS), []
+    if ideas:
+        listed = figures.one_line("; ".join(figures.one_line(idea, 40) for idea in ideas), 150)
+        lines.append(f"tried earlier (`log --all` has the rest): {listed}")
+    if near:
+        lines += ["near misses, worth combining (`show N`):", *(f"  {advice.near_miss_line(made)}" for made in near)]
+    if spots:
+        lines += ["hot spots:", *(f"  {advice.hot_spot_line(spot)}" for spot in spots)]
+    misses = [{"try": made.number, "note": made.note, "gain": made.verdict.gain} for made in near]
+    return {"hot_spots": spots, "earlier_ideas": ideas, "near_misses": misses}, lines
 
 
 def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:
