@@ -5,6 +5,7 @@ import time
 from autoimprove.errors import BudgetSpent
 from autoimprove.judges.base import Rejected, Verdict
 from autoimprove.run import budget, watch
+from autoimprove.run.audit import unchecked
 from autoimprove.run.isolation import listing
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
@@ -77,6 +78,7 @@ def record(session: Session, tries: list[Try], expected: Version) -> list[Try]:
             made.usd += session.prepaid.pop(made.candidate, 0.0)
             made.paired = budget.paired_is_due(run)
             made.verdict.why = made.verdict.why.encode(errors="backslashreplace").decode()
+            unchecked.warn(session, made)
             store.add_try(made)
         if kept:
             run.incumbent, run.value = kept[-1].candidate, kept[-1].verdict.after

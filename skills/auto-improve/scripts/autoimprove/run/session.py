@@ -22,6 +22,7 @@ class Session:
     def __init__(self, store: Store, say: Say = lambda line: None) -> None:
         self.store, self.say = store, say
         self.frozen = Frozen(store.folder / "frozen.sqlite", store.root, store.run.uid)
+        self.meters_dollars = False  # whether the harness itself sees what proposals cost
         self.prepaid: dict[str, float] = {}  # what the candidates in hand have been charged already, by id
 
     @property
