@@ -31,7 +31,7 @@ class Order(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Job:
     def __init__(self, folder: Path, arguments: list[str]) -> None:
-        output = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
+        output = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self.child = process.detach(["illustrate", "--json", *arguments], *output, cwd=folder)
         self.ended, self.run_id, self.failure = threading.Event(), "", ""
         threading.Thread(target=self._await_end, args=output, daemon=True).start()

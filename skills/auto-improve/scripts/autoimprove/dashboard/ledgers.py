@@ -1,6 +1,7 @@
 """What is new in a project's ledgers. They are the only state, so a page can carry on from any point."""
 
 import contextlib
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -19,9 +20,10 @@ CLOCK = 5.0  # seconds between readings of an open run's minutes
 
 
 def opened(root: Path, run_id: str) -> contextlib.closing[Store]:
-    if run_id not in run_ids(root):
+    folder = root / HOME / "runs" / run_id
+    if not re.fullmatch(r"\d[\w-]*", run_id) or not (folder / "ledger.sqlite").exists():
         raise Failure(f"there is no run {run_id} in this project")
-    return contextlib.closing(Store(root, root / HOME / "runs" / run_id))
+    return contextlib.closing(Store(root, folder))
 
 
 class Follower:
@@ -67,7 +69,7 @@ class Follower:
                 with opened(self.root, run_id) as store:
                     entry = data.entry(store)
             except UNREADABLE as error:
-                entry = {"id": run_id, "goal": run_id, "state": "unreadable", "error": str(error)}
+                return {"id": run_id, "goal": run_id, "state": "unreadable", "error": str(error)}
             self._entries[run_id] = stamp, entry
         return self._entries[run_id][1]
 

@@ -28,7 +28,7 @@ def entry(store: Store) -> dict[str, Any]:
         "id": store.id,
         "kind": run.kind,
         "goal": run.goal or ", ".join(run.targets),
-        "state": "running" if worker(store.folder) else run.outcome.outcome if run.outcome else "open",
+        "state": run.outcome.outcome if run.outcome else "running" if worker(store.folder) else "open",
         "tries": store.count(),
     }
 
@@ -49,7 +49,7 @@ def head(store: Store) -> dict[str, Any]:
         "metric": metric.label,
         "better": metric.better,
         "baseline": run.baseline,
-        "start": figures.amount(run.baseline and run.baseline.value, metric),
+        "start": figures.amount(run.baseline.value if run.baseline else None, metric),
         "budget": usage.as_data(),
         "flat": run.flat,
         "about": run.targets or [run.details[key] for key in ("placement", "generator") if run.details.get(key)],
@@ -59,7 +59,7 @@ def head(store: Store) -> dict[str, Any]:
 
 def _verdict(store: Store, verdict: Verdict) -> dict[str, Any]:
     values = [figures.amount(value, store.run.brief.metric) for value in (verdict.before, verdict.after)]
-    fields = ("reason", "keep", "gain", "interval", "band", "samples", "why", "notes", "details")
+    fields = ("reason", "keep", "before", "after", "gain", "interval", "band", "samples", "why", "notes", "details")
     return {name: getattr(verdict, name) for name in fields} | {"values": None if verdict.before is None else values}
 
 

@@ -15,7 +15,7 @@ from autoimprove.run.store import Store
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("frame.css", "run.css")
-SCRIPTS = ("dom.js", "chart.js", "summary.js", "feedback.js", "tries.js", "variants.js", "run.js")
+SCRIPTS = ("dom.js", "scales.js", "chart.js", "summary.js", "feedback.js", "tries.js", "variants.js", "run.js")
 DIFF_ALLOWANCE = 4_000_000  # letters, for all reverted tries together
 
 

@@ -23,7 +23,7 @@ function sourceFor(id) {
 }
 
 function message(title, text) {
-  view = null;
+  if (view) route(); // if the run comes back, it must come from its first try
   fill(main, h("div.empty", icon("logo"), h("h1", title), h("p", prose(text))));
 }
 
@@ -45,6 +45,7 @@ function listRuns(runs) {
 
 function showRun(event) {
   if (!view) fill(main, (view = new RunView(sourceFor(shownId))).element);
+  if (!view.head) links.get(shownId)?.scrollIntoView({ block: "nearest", inline: "nearest" });
   view.update(JSON.parse(event.data));
   cursor = event.lastEventId;
 }

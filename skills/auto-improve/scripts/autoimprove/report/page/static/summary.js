@@ -23,12 +23,12 @@ function result(head, tries) {
     const detail = dotted("The original is in place", verdict && `holdout ${percent(verdict.gain)}`, measured);
     return figure("Result", h(`strong.wordy.${tone}`, UNPROVEN[head.outcome.name]), h("p", detail));
   }
-  const best = gainMarks(head, tries).findLast((mark) => mark.made.keep);
+  const best = scaleFor(head, tries).marks.findLast((mark) => mark.made.keep);
   const reach = head.baseline?.detectable && `smallest detectable gain ${percent(head.baseline.detectable)}`;
   return figure(
-    "Gain so far",
-    best ? h("strong", percent(best.y)) : h("strong.wordy", "None yet"),
-    h("p", dotted(`${head.metric} ${units(head.start)} at the start`, best ? "not yet confirmed on the holdout" : reach)),
+    best && isScored(head) ? "Score so far" : "Gain so far",
+    best ? h("strong", isScored(head) ? best.y.toFixed(2) : percent(best.y)) : h("strong.wordy", "None yet"),
+    h("p", dotted(`${head.metric} ${units(head.start)} at the start`, best ? "not yet confirmed on the holdout" : reach || "")),
   );
 }
 

@@ -24,8 +24,12 @@ function diffView(text) {
 }
 
 function movedExamples({ fixed, broken }) {
+  const example = (row) => {
+    const [, place, text] = /^(\S+:\d+ )?(.*)/s.exec(row);
+    return h("li", text, h("small.plain", place));
+  };
   const side = (title, tone, rows) =>
-    h("div", h(`h3.${rows.length ? tone : ""}`, `${title} ${rows.length}`), h("ul", rows.map((row) => h("li", row))));
+    h("div", h(`h3.${rows.length ? tone : "plain"}`, `${title} ${count(rows.length, "open example")}`), h("ul", rows.map(example)));
   return fixed && h("div.moved", side("Fixed", "good", fixed), side("Broke", "bad", broken));
 }
 

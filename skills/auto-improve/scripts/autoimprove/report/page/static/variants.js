@@ -31,7 +31,7 @@ function checkList(checks) {
 function subjectText(subject, parent) {
   const bare = (word) => word.toLowerCase().replace(/\p{P}/gu, "");
   const known = new Set((parent ?? subject).split(" ").map(bare));
-  return subject.split(" ").map((word) => (known.has(bare(word)) ? `${word} ` : h("mark", `${word} `)));
+  return subject.split(" ").map((word) => [known.has(bare(word)) ? word : h("mark", word), " "]);
 }
 
 function variantCard(made, opinions, source, parent) {
