@@ -87,7 +87,7 @@ def test_the_assistant_can_draw_with_no_key(illustrate, site):
     result = illustrate(*again)
     assert [variant["reason"] for variant in result["log"].values()] == ["better", "repeat", "better", "worse"]
     assert (result["outcome"], result["subject"], result["not_run"]) == ("improved", "on cream", list(VISION))
-    assert "nothing was judged" in illustrate(*again, code=4)["error"]
+    assert "nothing more was judged" in illustrate(*again, code=4)["error"]
 
 
 @pytest.mark.parametrize(

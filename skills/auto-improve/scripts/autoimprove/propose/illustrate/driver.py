@@ -1,6 +1,5 @@
 """An image run from where it stands to where it stops."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -24,9 +23,9 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
     with lock.held(store.folder, "illustrate"):
         store.reload()
         _take_up(store, caps or Budget())
-        resume = f"`auto-improve illustrate --resume {shlex.quote(store.id)}` carries on without paying twice"
+        resume = f"`auto-improve illustrate --resume {store.id}` carries on without paying twice"
         try:
-            return _advance(Studio(store), say, drawings)
+            view = _advance(Studio(store), say, drawings)
         except KeyboardInterrupt:
             raise Failure("interrupted; nothing was lost", resume, run=store.id) from None
         except Failure as failure:
@@ -34,6 +33,8 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
                 failure.next_step = "; ".join(filter(None, [failure.next_step, resume]))
             failure.details["run"] = store.id
             raise
+    # The dashboard leaves a busy run alone, so a thumbs-down during its last moments is answered here.
+    return drive(store, say) if view.data.get("stopped") == "perfect" and Standing(store).turned_down else view
 
 
 def _take_up(store: Store, caps: Budget) -> None:
@@ -50,8 +51,9 @@ def _advance(studio: Studio, say: Say, drawings: Sequence[Path]) -> View:
     if drawings and not by_hand:
         raise Misuse(f"run {store.id} draws with {studio.job.generator}", "leave out --svg")
     standing = Standing(store)
-    if drawings and (over := _why_stop(store, standing)):
-        raise BudgetSpent(f"run {store.id} has stopped ({over}), so nothing was judged", "use its best.png")
+    if (drawings or standing.turned_down) and (over := _why_stop(store, standing)):
+        step = results.way_on(store.id, over) or "use its best.png"
+        raise BudgetSpent(f"nothing more was judged: run {store.id} has stopped, since {results.STOPS[over]}", step)
     if not by_hand:
         say(results.opening(studio, standing))
     while not (over := _why_stop(store, standing)):

@@ -114,9 +114,7 @@ def conclude(studio: Studio, standing: Standing, stop: str) -> View:
     store.save()
     data = {**final.publish(store).data, **summary, "stopped": stop}
     write(studio, standing, [], {key: data[key] for key in ("outcome", "stopped", "before", "after", "not_run")})
-    more = f"`auto-improve illustrate --resume {store.id} --{stop} N`, with a higher N, goes on"
-    step = more if stop in budget.Usage._fields else "reword the subject" if stop == "stalled" else ""
-    used = f"{notes[0]}; used {budget.usage(store)}"
+    step, used = way_on(store.id, stop), f"{notes[0]}; used {budget.usage(store)}"
     if studio.wallet.usd is None:
         used += " and calls of unknown price"
     if not best:
@@ -125,6 +123,12 @@ def conclude(studio: Studio, standing: Standing, stop: str) -> View:
     start = f", from {standing.original.points}" if standing.original and best is not standing.original else ""
     data["next"] = "; ".join(filter(None, [f"look at {_shown(summary['best'])}", step]))
     return View(data, "\n".join([f"{outcome.replace('-', ' ')}: {best.points}{start}", *_best(studio, standing), used]))
+
+
+def way_on(run_id: str, stop: str) -> str:
+    if stop in budget.Usage._fields:
+        return f"to go on, run `auto-improve illustrate --resume {run_id} --{stop} N` with a higher N"
+    return "to go on, begin a run with the subject in other words" if stop == "stalled" else ""
 
 
 def _summary(studio: Studio, standing: Standing) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class Standing:
     def turned_down(self) -> bool:
         """The champion is perfect, and a person wants another. A note without a thumb changes nothing."""
         number = self.champion.number if self.champion else 0
-        thumbs = [given.thumb for given in self.feedback if given.number == number and (given.thumb or not given.note)]
+        thumbs = [given.thumb for given in self.feedback if given.number == number and given.thumb]
         return self.perfect and thumbs[-1:] == ["down"]
 
     @property
