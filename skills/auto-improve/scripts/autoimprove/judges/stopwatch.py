@@ -11,19 +11,24 @@ class Stopwatch:
         self.lane = lane
         self.warm = False
         self.parallel = not system.cores()  # with no pinning, only the wall clock is left
+        self.delegates = False  # a side waits, perhaps for processes that need the other cores
 
     def warm_up(self, costs: Iterable[Cost]) -> None:
         """Take note of runs that were free to use every core."""
         self.warm = True
-        # Time spent queued is left out, so that threads show on a busy machine too.
-        self.parallel |= any(cost.cpu > 1.15 * (cost.wall - cost.queued) + 0.001 for cost in costs)
+        self.parallel |= any(map(_used_several_cores, costs))
 
     def pick_core(self) -> int | None:
         """Lanes above 0 run at the same time as one another, so each keeps to a core of its own."""
-        if self.parallel:
+        if self.parallel or self.delegates:
             return None
         cores = system.cores()
         return cores[self.lane % len(cores)] if self.lane else random.choice(cores)
 
     def seconds(self, cost: Cost) -> float:
         return cost.wall if self.parallel else cost.own
+
+
+def _used_several_cores(cost: Cost) -> bool:
+    # Time spent queued is left out, so that this shows on a busy machine too.
+    return cost.cpu > 1.15 * (cost.wall - cost.queued) + 0.001 or cost.helpers > 0.15 * cost.cpu + 0.0002

@@ -26,12 +26,14 @@ _numbers = itertools.count()
 class Cost(NamedTuple):
     wall: float
     cpu: float
-    queued: float
+    queued: float  # behind other programs
+    late: float = 0.0  # the harness was queued too, so it saw the end this much later at most
+    helpers: float = 0.0  # CPU time outside the main thread
 
     @property
     def own(self) -> float:
-        """Time on one core, with waits, less the time that other programs took from it."""
-        return max(self.cpu, self.wall - self.queued)
+        """The time of one thread, with its waits, less the time that other programs took from it."""
+        return max(self.cpu, self.wall - self.queued - self.late)
 
 
 class OverLimit(Exception):
@@ -84,7 +86,7 @@ class Child:
         watch_memory: bool = False,
     ) -> None:
         _start_watchdog()
-        argv = [*system.SHELL, command] if isinstance(command, str) else list(command)
+        argv = system.shell_command(command, env or os.environ) if isinstance(command, str) else list(command)
         self.log = b""
         self.peak_bytes = 0
         self.check_every = 0.001 if watch_memory else 0.05
@@ -92,7 +94,7 @@ class Child:
         self._older = frozenset(psutil.pids())
         self._log_pipe, log_end = os.pipe()
         os.set_blocking(self._log_pipe, False)
-        self.started = time.perf_counter()
+        self.started, self.queued_at_start = time.perf_counter(), system.scheduled_seconds()[1]
         try:
             self._process = subprocess.Popen(
                 argv,

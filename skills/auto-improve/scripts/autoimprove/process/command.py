@@ -77,11 +77,12 @@ def run(
             with contextlib.suppress(OSError, OverLimit):
                 os.killpg(child.pid, signal.SIGINT)
                 child.wait(time.monotonic() + LAST_WORDS_SECONDS)
-        wall, queued = time.perf_counter() - child.started, system.queued_seconds(child.pid)
+        late = system.scheduled_seconds()[1] - child.queued_at_start
+        wall, queued = time.perf_counter() - child.started, system.scheduled_seconds(child.pid)[1]
         code, cpu = child.end()
         sink.seek(max(0, os.fstat(sink.fileno()).st_size - 4096) if over else 0)
         output = b"" if stdout else sink.read()
-        return Result(code, output, child.log, Cost(wall, cpu, queued), child.peak_bytes, over)
+        return Result(code, output, child.log, Cost(wall, cpu, queued, late), child.peak_bytes, over)
 
 
 def _wait(

@@ -3,18 +3,29 @@
 import contextlib
 import fcntl
 import os
+import re
 import resource
 import select
+import shutil
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 LINUX = sys.platform == "linux"
 SHELL = ["/bin/sh", "-c"]
 VENV_BIN = "bin"
+
+
+def shell_command(command: str, env: Mapping[str, str]) -> list[str]:
+    """A lone program takes the shell's place, so that the scheduler's figures are its own."""
+    bare = re.sub(r"'[^']*'|\"(?:\\.|[^\"\\])*\"", "", command.strip())
+    program = re.match(r"[\w./-]+(?=\s|$)", command.strip())
+    lone = program and not re.search(r"[;&|()\n]", bare)
+    is_file = program and ("/" in program[0] or shutil.which(program[0], path=env.get("PATH")))
+    return [*SHELL, f"exec {command.strip()}" if lone and is_file else command]
 
 
 def cores() -> list[int]:
@@ -49,13 +60,14 @@ def cpu_seconds(pid: int) -> float:
         return 0.0
 
 
-def queued_seconds(pid: int) -> float:
-    """How long the main thread has been ready to run while something else had its core."""
+def scheduled_seconds(pid: int | None = None) -> tuple[float, float]:
+    """How long a main thread, or this thread, has run, and how long it was ready while something else had its core."""
     try:
-        with open(f"/proc/{pid}/schedstat", "rb", buffering=0) as file:
-            return int(file.read(128).split()[1]) / 1e9
-    except (OSError, IndexError):
-        return 0.0
+        with open(f"/proc/{pid or 'thread-self'}/schedstat", "rb", buffering=0) as file:
+            running, queued, _ = file.read(128).split()
+    except (OSError, ValueError):
+        return 0.0, 0.0
+    return int(running) / 1e9, int(queued) / 1e9
 
 
 def peak_bytes(pid: int) -> int:

@@ -28,11 +28,12 @@ class Duel:
             self.play(files[:settling], one_by_one=False)
         self.play(files[settling:], one_by_one=True)
         self.stopwatch.warm_up(answer["cost"] for turn in self.turns[settling:] for answer in turn)
-        self.stopwatch.parallel |= any(answer["waited"] for answer in self.turns[-1])
+        self.stopwatch.delegates |= any(answer["waited"] for answer in self.turns[-1])
         spent = [self._seconds(answers) for answers in self.turns + self.transfers]
         self.setup = Pair(*map(sum, zip(self.setup[:2], *spent, strict=True)))
         self.turns, self.transfers = [], []
-        if self.threaded or self.stopwatch.parallel:
+        self.threaded |= self.stopwatch.parallel or self.stopwatch.delegates
+        if self.threaded:
             for worker in self.workers:
                 worker.child.adopt_strays()
 
@@ -42,7 +43,7 @@ class Duel:
             for worker in self.workers:
                 system.pin(worker.child.pid, [core])
         # With threads about, results are collected after every slice, before anything can finish late.
-        self.play(files, one_by_one=self.threaded or self.stopwatch.parallel)
+        self.play(files, one_by_one=self.threaded)
         # A wait that a worker does not own up to still shows in the harness's clock.
         gaps = [
             median(turn[side]["cost"].own / (turn[side]["cost"].cpu or 1) for turn in self.turns) for side in (0, 1)
@@ -53,8 +54,7 @@ class Duel:
         off_clock = [sum(side) for side in zip(*map(self._seconds, self.transfers), strict=True)]
         lazy = any(answer.get("lazy") for answers in self.transfers for answer in answers)
         slack = 0.0 if lazy else 1.0 if self.threaded else OFF_CLOCK_SLACK
-        if self.threaded and any(answer["waited"] for turn in self.turns for answer in turn):
-            self.stopwatch.parallel = True
+        self.stopwatch.warm_up(answer["cost"] for turn in self.turns for answer in turn)  # threads may start late
         return Pair(*(totals[side] + max(0.0, off_clock[side] - slack * off_clock[1 - side]) for side in (0, 1)))
 
     def play(self, files: list[str], one_by_one: bool, memory: bool = False) -> None:

@@ -56,7 +56,11 @@ class Worker:
         self._step = "workload" if do == "run" else do
         self._limit = self.patience or self.site.allowance(self._step)
         line = json.dumps({"do": do, **details}).encode() + b"\n"
-        self._cpu, self._queued = system.cpu_seconds(self.child.pid), system.queued_seconds(self.child.pid)
+        self._cpu, (self._main, self._queued) = (
+            system.cpu_seconds(self.child.pid),
+            system.scheduled_seconds(self.child.pid),
+        )
+        self._late = system.scheduled_seconds()[1]
         self._began = time.perf_counter()
         self.child.resume()
         with contextlib.suppress(BrokenPipeError):  # `receive` says how it died
@@ -65,11 +69,13 @@ class Worker:
     def receive(self) -> Answer:
         """The answer, with the harness's own reading of what it took under `cost`."""
         line = self._read_line()
-        wall = time.perf_counter() - self._began
+        wall, pid = time.perf_counter() - self._began, self.child.pid
+        late, queued = system.scheduled_seconds()[1] - self._late, system.scheduled_seconds(pid)[1] - self._queued
         self.child.suspend()
-        cpu, queued = system.cpu_seconds(self.child.pid), system.queued_seconds(self.child.pid)
+        cpu, main = system.cpu_seconds(pid) - self._cpu, system.scheduled_seconds(pid)[0] - self._main
+        cost = Cost(wall, cpu, queued, late, helpers=cpu - main if main else 0.0)
         try:
-            answer: Answer = dict(json.loads(line), cost=Cost(wall, cpu - self._cpu, queued - self._queued))
+            answer: Answer = dict(json.loads(line), cost=cost)
         except (ValueError, TypeError):
             raise self.site.fault("crashed", "it wrote to the worker's own channel") from None
         if "error" in answer:

@@ -1,0 +1,155 @@
+"""How often no-ops and planted gains are kept, and how long a verdict takes, beside other tools and rules.
+
+python benchmarks/verdicts.py [python] [command] [javascript] [sizes] [idle | busy] [--quick]
+"""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import rules
+import workloads
+from autoimprove.judges.base import Verdict
+from autoimprove.run import ratchet
+from autoimprove.run.session import opened
+from common import QUICK, busy, met, ours, peer_python, scratch, table
+from workloads import Workload
+
+TRIES_PER_RUN = 50
+
+
+class Tally(NamedTuple):
+    kept: int
+    count: int
+    seconds: float
+
+    @property
+    def rate(self) -> float:
+        return self.kept / self.count
+
+    def cells(self) -> list[str]:
+        return [f"{self.kept}/{self.count}", f"{self.seconds:.2f} s"]
+
+
+def judged(workload: Workload, gain: float, count: int) -> Iterator[tuple[Verdict, float]]:
+    """Real verdicts of real runs. They are not recorded, so the incumbent stays the original."""
+    for done in range(0, count, TRIES_PER_RUN):
+        with scratch(workload.files) as folder:
+            ours(folder, "start")
+            with opened(folder, "benchmark") as session:
+                for number in range(done, min(count, done + TRIES_PER_RUN)):
+                    candidate = session.original.replace({workload.target: workload.version(gain, number).encode()})
+                    began = time.perf_counter()
+                    verdict = ratchet.verdict_on(session, candidate)
+                    assert verdict.interval, verdict.why
+                    yield verdict, time.perf_counter() - began
+            ours(folder, "abort")
+
+
+def rate_row(workload: Workload, load: str, gain: float, count: int, target: float) -> list[str]:
+    results = list(judged(workload, gain, 6 if QUICK else count))
+    tally = Tally(sum(v.keep for v, _ in results), len(results), median(seconds for _, seconds in results))
+    covered = sum(v.interval[0] <= gain <= v.interval[1] for v, _ in results)
+    good = (tally.rate >= target if gain else tally.rate <= target) and covered >= 0.9 * tally.count
+    aim = f"at {'least' if gain else 'most'} {target:.0%} kept, 90% covered: {met(good)}"
+    return [load, f"{gain:.0%}", *tally.cells(), f"{covered}/{tally.count}", aim]
+
+
+def rates(workload: Workload, gain: float, loads: list[str], small_gain: float = 0.0) -> None:
+    rows = []
+    for load in loads:
+        with busy(load == "busy"):
+            rows.append(rate_row(workload, load, 0.0, 200, 0.01))
+            rows.append(rate_row(workload, load, gain, 40, 0.95 if load == "idle" else 0.8))
+            if small_gain and load == "idle":
+                rows.append(rate_row(workload, load, small_gain, 40, 0.8))
+    header = ["Machine", "Planted gain", "Kept", "Median judging time", "Interval covers it", "Target"]
+    table(f"{workload.name}: verdicts", header, rows)
+
+
+def whole_try(workload: Workload, gain: float, finish: bool = False) -> tuple[float, dict]:
+    """One `try` through the launcher, in a run of its own."""
+    with scratch(workload.files) as folder:
+        ours(folder, "start")
+        (folder / workload.target).write_text(workload.version(gain, "candidate"))
+        seconds, answer = ours(folder, "try", "-m", "planted")
+        ending = ours(folder, "finish" if finish else "abort")[1]
+        return seconds, ending if finish else answer
+
+
+def tally_ours(workload: Workload, gain: float, count: int) -> Tally:
+    results = [whole_try(workload, gain) for _ in range(1 if QUICK else count)]
+    return Tally(sum(a["verdict"] == "keep" for _, a in results), len(results), median(s for s, _ in results))
+
+
+def tally_rule(rule: Callable[[Path, Workload, float], bool], workload: Workload, gain: float, count: int) -> Tally:
+    results = []
+    while len(results) < (1 if QUICK else count):
+        with scratch(workload.files) as folder:  # a new stored baseline for every five verdicts
+            for _ in range(1 if QUICK else min(5, count)):
+                began = time.perf_counter()
+                results.append((rule(folder, workload, gain), time.perf_counter() - began))
+    return Tally(sum(kept for kept, _ in results), len(results), median(seconds for _, seconds in results))
+
+
+def side_by_side(workload: Workload, gain: float, others: dict[str, tuple[Callable, int]]) -> dict[str, list[Tally]]:
+    found = {"auto-improve, whole `try`": [tally_ours(workload, planted, 5) for planted in (0.0, gain)]}
+    found |= {
+        name: [tally_rule(rule, workload, g, count) for g in (0.0, gain)] for name, (rule, count) in others.items()
+    }
+    header = ["Rule", "No-ops kept", "Median time", f"{gain:.0%} gains kept", "Median time"]
+    rows = [[name, *no_op.cells(), *real.cells()] for name, (no_op, real) in found.items()]
+    table(f"{workload.name}: beside other rules, idle", header, rows)
+    return found
+
+
+def python(loads: list[str]) -> None:
+    rates(workloads.PYTHON, 0.05, loads, small_gain=0.02)
+    if "idle" in loads:
+        peer_python("pyperf", "pyperf")
+        others = {
+            "pyperf, defaults": (rules.pyperf, 3),
+            "One run each": (rules.one_run_each, 40),
+            "2 x MAD of five runs, stored baseline": (rules.two_mad_of_five, 40),
+        }
+        mine, pyperf, *_ = side_by_side(workloads.PYTHON, 0.05, others).values()
+        ratio, small = pyperf[1].seconds / mine[1].seconds, tally_ours(workloads.PYTHON, 0.02, 5).seconds
+        print(f"\nA 5% verdict is {ratio:.1f}x as fast as pyperf's (target 20x: {met(ratio >= 20)}).")
+        print(
+            f"A whole `try` on a 2% gain takes {small:.2f} s (target under pyperf's: {met(small < pyperf[1].seconds)})."
+        )
+
+
+def command(loads: list[str]) -> None:
+    rates(workloads.COMMAND, 0.10, loads)
+    if "idle" in loads and not shutil.which("hyperfine"):
+        print("\nhyperfine is not on PATH, so it was not compared.")
+    elif "idle" in loads:
+        mine, peer = side_by_side(workloads.COMMAND, 0.10, {"hyperfine, defaults": (rules.hyperfine, 5)}).values()
+        ratio = peer[1].seconds / mine[1].seconds
+        print(f"\nA 10% verdict is {ratio:.1f}x as fast as hyperfine's (target 10x: {met(ratio >= 10)}).")
+
+
+def javascript(loads: list[str]) -> None:
+    rates(workloads.JAVASCRIPT, 0.05, loads)
+
+
+def sizes(loads: list[str]) -> None:
+    rows = []
+    for workload in (workloads.MICROSECOND, workloads.MILLISECOND, workloads.SECOND)[: 2 if QUICK else 3]:
+        seconds, report = whole_try(workload, 0.2, finish=True)
+        gain, (low, high) = report["gain"], report["interval"]
+        shown = f"{gain:.1%} [{low:.1%}, {high:.1%}]"
+        rows.append([workload.name, f"{report['before']:.3g} s", shown, f"{seconds:.1f} s", met(0.16 <= gain <= 0.24)])
+    table("A planted 20% gain, as `finish` reports it", ["Workload", "One call", "Gain", "`try`", "16 to 24%"], rows)
+
+
+if __name__ == "__main__":
+    parts = [python, command, javascript, sizes]
+    chosen = [load for load in ("idle", "busy") if load in sys.argv] or ["idle", "busy"]
+    for part in [part for part in parts if part.__name__ in sys.argv] or parts:
+        part(chosen)
