@@ -9,7 +9,7 @@ import msgspec
 from autoimprove.errors import Failure
 from autoimprove.report import advice, figures, screens
 from autoimprove.report.figures import View
-from autoimprove.run import budget, lock, watch
+from autoimprove.run import background, budget, lock, watch
 from autoimprove.run.isolation import listing
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened
@@ -22,6 +22,8 @@ PROFILE_PATIENCE = 10.0  # seconds
 
 
 def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
+    if wait:
+        background.wait_for_start(start)
     store = Store.find(start, run_id)
     if wait:
         lock.wait(store.folder)

@@ -1,14 +1,16 @@
 """Let a slow command outlive the shell that called it."""
 
 import contextlib
+import os
 import signal
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from autoimprove import process
-from autoimprove.run.store import Store
+from autoimprove.brief.load import load
+from autoimprove.process.orphan import Orphan
+from autoimprove.run import lock
+from autoimprove.run.store import HOME, Store
 
 SLOW_SECONDS = 8.0
 
@@ -18,24 +20,33 @@ def is_slow(start: Path) -> bool:
         return bool(store.run.baseline and store.run.baseline.try_seconds >= SLOW_SECONDS and not store.run.outcome)
 
 
+def may_be_slow(brief: Path) -> bool:
+    """Nothing has been timed before `start`, but a printed number is often a long run's."""
+    return bool(load(brief).metric.printed)
+
+
+def wait_for_start(start: Path) -> None:
+    for folder in (start, *start.parents):
+        lock.wait(folder / HOME)
+
+
 def follow(arguments: list[str]) -> int:
     """Run it detached and relay what it prints. Ctrl-C stops it; any other end of this process does not."""
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         names = [Path(folder, name) for name in ("out", "err")]
-        work = process.detach(arguments, *(stack.enter_context(name.open("wb")) for name in names))
+        work = Orphan(arguments, *(stack.enter_context(name.open("wb")) for name in names))
         relays = [
             (stack.enter_context(name.open("rb")), to) for name, to in zip(names, (sys.stdout, sys.stderr), strict=True)
         ]
         for name in names:
             name.unlink()
         Path(folder).rmdir()  # nothing is left if this process is killed
-        signal.signal(signal.SIGINT, lambda *_: work.terminate())
+        signal.signal(signal.SIGINT, lambda *_: os.kill(work.pid, signal.SIGTERM))
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         while True:
-            code = work.poll()
+            code = work.exit_code(patience=0.05)
             for source, stream in reversed(relays):
                 stream.buffer.write(source.read())
                 stream.flush()
             if code is not None:
                 return code if code >= 0 else 1
-            time.sleep(0.05)
