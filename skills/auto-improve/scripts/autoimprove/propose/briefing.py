@@ -4,9 +4,9 @@ import dataclasses
 
 from autoimprove.files import read_text
 from autoimprove.propose.base import Briefing
-from autoimprove.report import advice, figures
+from autoimprove.report import advice, figures, screens
 from autoimprove.run import budget
-from autoimprove.run.records import Feedback, Try
+from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.run.store import Store
 
@@ -51,7 +51,7 @@ def briefings(session: Session, count: int, seconds: float, usd: float | None) -
         profile=[advice.hot_spot_line(spot) for spot in advice.hot_spots(store, HOT_SPOTS)],
         history=([f"earlier: {earlier}"] if earlier else []) + [_story(made) for made in recent],
         near_misses=[_near_miss(store, made) for made in advice.near_misses(store, NEAR_MISSES)],
-        feedback=[_remark(store, given) for given in store.feedback()[-FEEDBACK:]],
+        feedback=[screens.remark(store, given) for given in store.feedback()[-FEEDBACK:]],
         paired=budget.paired_is_due(run),
     )
     if count == 1:
@@ -102,10 +102,3 @@ def _near_miss(store: Store, made: Try) -> str:
     """With its diff, since a new context cannot look that up."""
     diff = store.version(made.incumbent).diff(store.version(made.candidate)).decode(errors="replace")
     return advice.near_miss_line(made) + (f"\n{diff.rstrip()}" if len(diff) <= DIFF_LETTERS else "")
-
-
-def _remark(store: Store, given: Feedback) -> str:
-    made = store.try_numbered(given.number)
-    about = f"on try {made.number} ({figures.one_line(made.note, 80)})" if made else "on the run"
-    thumb = f"thumbs {given.thumb}" if given.thumb in ("up", "down") else ""
-    return f"{about}: {'; '.join(filter(None, [thumb, given.note])) or 'no opinion after all'}"

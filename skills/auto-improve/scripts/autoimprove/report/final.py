@@ -32,12 +32,13 @@ def publish(store: Store) -> View:
         lines.append(f"what had been kept is in {os.path.relpath(patch_file)}")
     if outcome.commit:
         lines.append(f"committed as {outcome.commit}")
-    verdict = outcome.verdict
+    verdict, page = outcome.verdict, document.write_report(store)
+    lines.append(f"the chart and every try are in {page.name}, beside the report")
     data = {
         "outcome": outcome.outcome,
         **{key: getattr(verdict, key, None) for key in ("gain", "interval", "before", "after")},
         "report": str(report),
-        "page": str(document.write_report(store)),
+        "page": str(page),
         "patch": str(patch_file) if patch else None,
         "commit": outcome.commit or None,
         "notes": screens.caveats(store),

@@ -10,7 +10,7 @@ import msgspec
 from autoimprove.report import figures
 from autoimprove.report.figures import View
 from autoimprove.run import budget
-from autoimprove.run.records import Try
+from autoimprove.run.records import Feedback, Try
 from autoimprove.run.store import Store, find_root
 
 
@@ -65,10 +65,28 @@ def try_text(store: Store, made: Try) -> str:
     return "\n".join([head, *lines])
 
 
+def remark(store: Store, given: Feedback) -> str:
+    made = store.try_numbered(given.number)
+    about = f"on try {made.number} ({figures.one_line(made.note, 80)})" if made else "on the run"
+    thumb = f"thumbs {given.thumb}" if given.thumb in ("up", "down") else ""
+    return f"{about}: {'; '.join(filter(None, [thumb, figures.one_line(given.note)]))}"
+
+
+def _new_remarks(store: Store) -> list[str]:
+    """Feedback from the dashboard, each piece once, for the assistant that proposes next."""
+    if new := store.feedback(store.get("feedback shown") or 0):
+        store["feedback shown"] = new[-1].id
+    return [remark(store, given) for given in new]
+
+
+def feedback_lines(remarks: list[str]) -> list[str]:
+    return [f"the user's feedback {line}" for line in remarks]
+
+
 def tried(store: Store, made: Try) -> View:
-    usage = budget.usage(store)
-    data = {**try_data(made), "budget": usage.as_data(), "next": next_step(store)}
-    return View(data, f"{try_text(store, made)}\nused: {usage}")
+    usage, remarks = budget.usage(store), _new_remarks(store)
+    data = {**try_data(made), "feedback": remarks, "budget": usage.as_data(), "next": next_step(store)}
+    return View(data, "\n".join([try_text(store, made), *feedback_lines(remarks), f"used: {usage}"]))
 
 
 def started(store: Store, audit_text: str, audit_data: dict[str, Any]) -> View:

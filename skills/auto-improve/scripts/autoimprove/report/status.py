@@ -60,6 +60,8 @@ def describe(store: Store) -> View:
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:
         lines.append(figures.indented("\n".join(recent[-1].verdict.why.split("\n")[-WHY_LINES:])))
+    remarks = [screens.remark(store, given) for given in store.feedback()]
+    lines += screens.feedback_lines(remarks[-3:])
     data = {
         "run": store.id,
         "state": state,
@@ -71,6 +73,7 @@ def describe(store: Store) -> View:
         "kept": kept,
         "budget": usage.as_data(),
         "tries": [screens.try_data(made) for made in recent],
+        "feedback": remarks,
         "next": screens.next_step(store),
     }
     if not run.outcome and run.targets:
