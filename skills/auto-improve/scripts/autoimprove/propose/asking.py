@@ -77,6 +77,8 @@ class Asker:
             raise self._ended(over)
         if seconds < 1 or (usd is not None and usd <= usual):
             raise self._ended(f"too few {'minutes' if seconds < 1 else 'dollars'} are left for another try")
+        if not (usage.iterations.cap or usage.minutes.cap or usage.usd.used) and store.count() >= MOST_FAULTS:
+            raise self._ended("dollars are the only cap, and the proposer reports no cost")
         count = min(self.width, usage.iterations.left, usd // usual if usd and usual else self.width)
         told = briefings(self.session, int(count), min(self.timeout, seconds), usd)
         lately = [f"the last proposer gave nothing to judge: {lack.why}" for lack in self.lacks[-1:] if not lack.busy]

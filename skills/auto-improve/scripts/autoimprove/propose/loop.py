@@ -6,6 +6,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoimprove import extras
 from autoimprove.errors import BudgetSpent, Refused
 from autoimprove.propose.agent import agent_named
 from autoimprove.propose.asking import Asker
@@ -33,9 +34,12 @@ class Plan:
 
     def rounds(self, session: Session, say: Say) -> Rounds:
         """Raises at once, before anything is asked, if this plan cannot work."""
+        if self.ray:
+            extras.need("ray")
         if self.candidates:
             return _prepared(session, rounds.read_candidates(session, self.candidates), self.width)
         proposer = self._proposer(session)
+        session.meters_dollars = proposer.metered
         if session.store.run.budget.usd and not proposer.metered:
             raise Refused(
                 f"refused: the budget has a dollar cap, but what `{self.agent or self.model}` costs cannot be metered",
