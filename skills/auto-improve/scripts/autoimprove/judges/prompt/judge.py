@@ -19,10 +19,12 @@ from autoimprove.judges.prompt.template import BadPrompt, Template
 from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
 from autoimprove.stats.estimate import Estimate, Pair, estimate
+from autoimprove.stats.race import Pace
 from autoimprove.version import FileState, Version
 
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
 PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
+GLIMPSE_ROWS = 10
 LEAST_CHURN = 0.05  # even with a model that never varies, a real edit flips some rows at random
 
 
@@ -95,6 +97,25 @@ class PromptJudge(CodeJudge):
             return Pair(_tokens(old), _tokens(new))
         group = random.Random(seed).choice(self.bench.split.deciding)
         return self._pairs(old, new, [group], f"{self._draw(incumbent)} {seed}")[0]
+
+    def pace(self) -> Pace:
+        if self.metric == "tokens":
+            return Pace()
+        hands = max(1, min(16, len(self.bench.split.open) // GLIMPSE_ROWS))
+        return Pace(min(hands, 3), hands, (LEAST_CHURN / GLIMPSE_ROWS) ** 0.5)
+
+    def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+        """On open rows, since the best of many on the deciding rows would be flattered by them."""
+        if self.metric == "tokens":
+            return self.sample(incumbent, candidate, seed)
+        bench, hands = self.bench, self.pace().most
+        rows = flat(bench.split.open[seed % hands :: hands][: 2 * GLIMPSE_ROWS])
+        before = bench.grade_open(bench.template(incumbent), rows)
+        try:
+            after = bench.grade_open(bench.template(candidate), rows)
+        except Invalid as refusal:
+            raise Rejected("crashed", refusal.message) from None
+        return Pair(bench.scheme.score(before), bench.scheme.score(after))
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.screen(candidate)
