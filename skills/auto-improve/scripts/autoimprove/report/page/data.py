@@ -64,7 +64,7 @@ def _verdict(store: Store, verdict: Verdict) -> dict[str, Any]:
 
 
 def row(store: Store, made: Try) -> dict[str, Any]:
-    fields = ("number", "note", "round", "paired", "seconds", "usd")
+    fields = ("number", "note", "incumbent", "candidate", "round", "paired", "seconds", "usd")
     return {name: getattr(made, name) for name in fields} | _verdict(store, made.verdict)
 
 

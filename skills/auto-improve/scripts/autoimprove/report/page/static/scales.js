@@ -8,17 +8,16 @@
 function gainMarks(head, tries) {
   const start = head.baseline?.value ?? 1;
   const sign = head.better === "lower" ? -1 : 1;
-  let [best, base, band] = [start, 0, head.baseline?.band ?? 0];
-  let [winner, round] = [null, null];
-  const overOriginal = (gain) => base + (gain * (Math.abs(best) || 1)) / (Math.abs(start) || 1);
+  const levels = new Map(); // of each kept version: its gain over the original, and its value on that scale
+  let band = head.baseline?.band ?? 0;
   return tries.map((made) => {
-    if (winner && (made.round === null || made.round !== round)) {
-      [base, best, winner] = [overOriginal(winner.gain), best + sign * winner.gain * (Math.abs(best) || 1), null];
-    }
-    [round, band] = [made.round, made.band ?? band];
+    const [base, value] = levels.get(made.incumbent) ?? [0, start];
+    const size = Math.abs(value) || 1;
+    const overOriginal = (gain) => base + (gain * size) / (Math.abs(start) || 1);
+    band = made.band ?? band;
     const mark = { made, x: made.number, base, band: overOriginal(band) - base };
     if (made.gain === null) return mark;
-    if (made.keep) winner = made;
+    if (made.keep) levels.set(made.candidate, [overOriginal(made.gain), value + sign * made.gain * size]);
     const [low, high] = (made.interval ?? [made.gain, made.gain]).map(overOriginal);
     return { ...mark, y: overOriginal(made.gain), low, high };
   });
