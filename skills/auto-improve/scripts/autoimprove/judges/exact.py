@@ -17,8 +17,12 @@ class ExactJudge(CodeJudge):
         value = text.measure(self.metric, original)
         return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
 
+    def screen(self, candidate: Version) -> None:
+        self._read(candidate)
+        self.run_tests(candidate)
+
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        text.check(candidate, self.brief.oracle)
+        self._read(candidate)  # the tests are saved for a candidate whose number is better
         total = estimate([self.sample(incumbent, candidate, 0)], self.better)
         if total.gain <= 0 or total.gain < self.brief.least_gain:
             return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 1)
@@ -28,6 +32,10 @@ class ExactJudge(CodeJudge):
 
     def conclude(self, final: Version) -> Verdict:
         return self.compare(self.setting.original, final)
+
+    def _read(self, candidate: Version) -> None:
+        text.check(candidate, self.brief.oracle)
+        text.check_form(candidate, self.setting.original, self.brief)
 
     def _verify(self, candidate: Version) -> None:
         self.run_tests(candidate)

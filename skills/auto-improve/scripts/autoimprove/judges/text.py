@@ -1,29 +1,33 @@
 """Metrics and oracles that need only the target's own text."""
 
 import re
+import unicodedata
 
-from autoimprove import extras
-from autoimprove.brief import Oracle
+from autoimprove.brief import Brief, Oracle
 from autoimprove.errors import Failure
 from autoimprove.files import decode
+from autoimprove.judges import counts
 from autoimprove.judges.base import Rejected
 from autoimprove.version import Version
+
+QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def measure(metric: str, version: Version) -> float:
     if metric == "bytes":
         return sum(len(state.data or b"") for state in version.files.values())
-    texts = _texts(version)
-    whole = "\n".join(texts.values())
+    files = texts(version)
     if metric == "lines":
-        return sum(bool(line.strip()) for line in re.split(r"\r\n?|\n", whole))
-    if metric == "words":
-        return len(whole.split())
-    extras.need("metrics")
-    import lizard
-
-    analyses = [lizard.analyze_file.analyze_source_code(name, code) for name, code in texts.items()]
-    return sum(function.cyclomatic_complexity for analysis in analyses for function in analysis.function_list)
+        return sum(counts.lines(*file) for file in files.items())
+    if metric == "complexity":
+        return 1 + sum(counts.decisions(*file) for file in files.items())
+    if metric == "tokens":
+        return sum(map(counts.tokens, files.values()))
+    whole = "\n\n".join(files.values())
+    value = len(counts.words(whole)) if metric == "words" else counts.grade(whole)
+    if value is None:
+        raise Rejected("incorrect", "the text has no words, so it has no grade")
+    return value
 
 
 def check(version: Version, oracle: Oracle) -> None:
@@ -31,26 +35,61 @@ def check(version: Version, oracle: Oracle) -> None:
         if state.data is None:
             raise Rejected("incorrect", f"{name} was deleted")
     if oracle.must_keep or oracle.must_not:
-        whole = _fold("\n".join(_texts(version).values()))
-        faults = [f"lost {phrase!r}" for phrase in oracle.must_keep if not _holds(whole, phrase)]
-        faults += [f"contains {phrase!r}" for phrase in oracle.must_not if _holds(whole, phrase)]
+        whole = _folded(version)
+        faults = [f"lost {phrase!r}" for phrase in oracle.must_keep if not _pattern(phrase).search(whole)]
+        faults += [f"contains {phrase!r}" for phrase in oracle.must_not if _pattern(phrase).search(whole)]
         if faults:
             raise Rejected("incorrect", "the text " + "; ".join(faults))
 
 
-def _texts(version: Version) -> dict[str, str]:
+def check_form(candidate: Version, original: Version, brief: Brief) -> None:
+    """It is still the kind of thing that the original was: Python that parses, or prose in sentences."""
+    for name, state in candidate.files.items():
+        parsed = counts.python_tree(name, original.files[name].data or b"")
+        if parsed and not counts.python_tree(name, state.data or b""):
+            raise Rejected("incorrect", f"{name} is no longer valid Python")
+    phrases = brief.oracle.must_keep
+    if phrases and (brief.metric.name in ("words", "grade") or all(map(counts.is_prose, original.files))):
+        # Even a terse sentence has a word of its own for every two facts; a list of the facts has none.
+        needed = min(len(phrases), _other_words(original, phrases)) / 2
+        if _other_words(candidate, phrases) < needed:
+            raise Rejected("incorrect", "the text is a bare list of the `must_keep` phrases; keep it in sentences")
+
+
+def unprotected_facts(version: Version, phrases: list[str]) -> list[str]:
+    """The addresses and numbers that no phrase covers."""
+    fact = r"https?://[^\s<>)\]\"']*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.])[$\u20ac\u00a3]?\d+(?:[.,:/-]\d+)*(?:%|\b)"
+    prose = re.sub(r"(?m)^\s*\d+[.)]\s", "", "\n".join(texts(version).values()))  # a list's numbering is no fact
+    kept = _fold(" \0 ".join(phrases))
+    return [found for found in dict.fromkeys(re.findall(fact, prose)) if not _pattern(found).search(kept)]
+
+
+def texts(version: Version) -> dict[str, str]:
     try:
-        return {name: decode(state.data or b"", name) for name, state in version.files.items()}
+        return {name: decode(state.data or b"", name).replace("\r\n", "\n") for name, state in version.files.items()}
     except Failure as failure:
         raise Rejected("incorrect", failure.message) from None
 
 
+def _other_words(version: Version, phrases: list[str]) -> int:
+    rest = _folded(version)
+    for phrase in sorted(phrases, key=len, reverse=True):
+        rest = _pattern(phrase).sub(" ", rest)
+    return len(counts.words(rest))
+
+
+def _folded(version: Version) -> str:
+    return _fold("\n".join(texts(version).values()))
+
+
 def _fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(QUOTES).casefold().split())
 
 
-def _holds(folded: str, phrase: str) -> bool:
-    """As whole words, so that "30 days" is not found in "130 days"."""
+def _pattern(phrase: str) -> re.Pattern[str]:
+    """Whole words and whole numbers, so that "30 days" is in neither "130 days" nor "1.30 days"."""
     wanted = _fold(phrase)
-    start, end = (r"\b" if re.match(r"[a-z0-9]", edge) else "" for edge in (wanted[:1], wanted[-1:]))
-    return re.search(start + re.escape(wanted) + end, folded, re.ASCII) is not None
+    letter = rf"[^\W_{counts.IDEOGRAPHS}]"
+    start = rf"(?<!{letter})" * bool(re.match(letter, wanted)) + r"(?<!\d[.,])" * wanted[:1].isdigit()
+    end = rf"(?!{letter})" * bool(re.match(letter, wanted[-1:])) + r"(?![.,]\d)" * wanted[-1:].isdigit()
+    return re.compile(start + re.escape(wanted) + end)

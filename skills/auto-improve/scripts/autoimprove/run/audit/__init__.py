@@ -1,4 +1,7 @@
-"""Test the judge before a try is spent on it."""
+"""Test the judge before a try is spent on it.
+
+A refusal needs proof, such as a sabotaged target that the judge accepted. A suspicion is only a note.
+"""
 
 import dataclasses
 import math
@@ -6,7 +9,7 @@ import math
 from msgspec import Struct
 
 from autoimprove.brief import Metric
-from autoimprove.errors import Failure, NotReady, Problem
+from autoimprove.errors import Failure
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline, Rejected
 from autoimprove.run.session import Session
@@ -16,18 +19,40 @@ class Findings(Struct):
     metric: Metric
     baseline: Baseline
     notes: list[str] = []
+    checked: list[str] = []  # what was tried on the judge, and held
+    unreached: dict[str, list[int]] = {}  # lines of each target
+    survivors: list[str] = []  # mutants that the oracle accepts
 
 
 def examine(session: Session) -> Findings:
     """Raises NotReady with every problem found."""
-    session.say("measuring the baseline")
+    # Every try imports this package, for `unchecked` alone.
+    from autoimprove.run.audit import cost, holdout, inputs, mutants, reach, results, sabotage, unchecked
+    from autoimprove.run.audit.probe import Probe
+
+    brief = session.store.run.brief
+    setting = dataclasses.replace(session.setting(), deadline=math.inf)
+    probe = Probe(setting, cost.caps(session))
     try:
-        with judge_for(dataclasses.replace(session.setting(), deadline=math.inf)) as judge:
+        if brief.metric.printed:  # before the baseline, which may take many slow runs
+            probe.run(sabotage.forge)
+        probe.refuse_if_unsound(but="budget")
+        session.say("measuring the baseline")
+        with judge_for(setting) as judge:
             baseline = judge.baseline()
+        cost.check(session, baseline, probe)
+        if brief.kind != "prompt":
+            session.say("testing the judge")
+            probe.baseline = baseline
+            probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, holdout.check)
+            probe.refuse_if_unsound()
+            probe.run(reach.check, mutants.check)
+            session.store[unchecked.UNREACHED] = probe.unreached
     except (Rejected, Failure) as error:
         why = error.why if isinstance(error, Rejected) else error.details.get("cause")
         if why is None:
             raise
         fix = "mend the judge or the target, so that the original passes every time"
-        raise NotReady([Problem("oracle", f"the original fails its own judge: {why}", fix)]) from None
-    return Findings(session.store.run.brief.metric, baseline, list(baseline.notes))
+        probe.refuse("oracle", f"the original fails its own judge: {why}", fix)
+    probe.refuse_if_unsound()
+    return Findings(brief.metric, baseline, baseline.notes + probe.notes, probe.held, probe.unreached, probe.survivors)

@@ -13,7 +13,9 @@ UNREACHED = "unreached lines"  # in the memo: the original's, for each target
 
 
 def describe(lines: dict[str, list[int]]) -> str:
-    return "; ".join(f"{name} line{'s' * (len(found) > 1)} {listing(_spans(found), 8)}" for name, found in lines.items())
+    return "; ".join(
+        f"{name} line{'s' * (len(found) > 1)} {listing(_spans(found), 8)}" for name, found in lines.items()
+    )
 
 
 def _spans(numbers: Iterable[int]) -> list[str]:
@@ -28,11 +30,15 @@ def warn(session: Session, made: Try) -> None:
         return
     incumbent, candidate = map(session.store.version, (made.incumbent, made.candidate))
     changed = {
-        name: sorted(set(lines) & _altered(name, session.original, candidate) - _altered(name, session.original, incumbent))
+        name: sorted(
+            set(lines) & _altered(name, session.original, candidate) - _altered(name, session.original, incumbent)
+        )
         for name, lines in unreached.items()
     }
     if changed := {name: lines for name, lines in changed.items() if lines}:
-        made.verdict.notes.append(f"it changed code that no input reached, so review it: the original's {describe(changed)}")
+        made.verdict.notes.append(
+            f"it changed code that no input reached, so review it: the original's {describe(changed)}"
+        )
 
 
 def _altered(name: str, original: Version, later: Version) -> set[int]:

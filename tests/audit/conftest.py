@@ -1,0 +1,33 @@
+import pytest
+from autoimprove.errors import NotReady
+from autoimprove.judges.base import Baseline
+from autoimprove.judges.paired import PairedJudge
+from autoimprove.run import start
+from autoimprove.run.audit import mutants
+from autoimprove.stats.estimate import estimate
+
+
+@pytest.fixture
+def audit(monkeypatch):
+    """The whole audit, with one timed pair for a baseline and, unless a test asks for more, one mutant."""
+
+    def one_pair(judge):
+        original = judge.setting.original
+        judge.screen(original)
+        return Baseline(value=estimate([judge.sample(original, original, 1)]).before)
+
+    monkeypatch.setattr(PairedJudge, "baseline", one_pair)
+    monkeypatch.setattr(mutants, "MOST", 1)
+    return lambda project: start.audit(project / "auto-improve.yaml", lambda line: None)
+
+
+@pytest.fixture
+def refusal(audit):
+    """Every problem, as `pillar: message; fix`."""
+
+    def refused(project):
+        with pytest.raises(NotReady) as caught:
+            audit(project)
+        return "\n".join("{}: {}; {}".format(*problem) for problem in caught.value.problems)
+
+    return refused

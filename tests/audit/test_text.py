@@ -1,0 +1,87 @@
+import socket
+
+import pytest
+from autoimprove.brief import Oracle
+from autoimprove.errors import NotReady
+from autoimprove.judges import text
+from autoimprove.judges.base import Rejected
+from autoimprove.version import FileState, Version
+
+
+def file(content, name="a.txt"):
+    return Version({name: FileState(content.encode())})
+
+
+@pytest.mark.parametrize(
+    ("metric", "name", "content", "value"),
+    [
+        ("bytes", "a.txt", "é\r\n", 4),
+        ("words", "a.md", "# It's $1,000.50 - today", 3),
+        ("words", "a.txt", "joined-by_marks/or\u200bnothing,still'counts", 7),
+        ("words", "a.txt", "नमस्ते दुनिया 你好", 4),
+        ("lines", "a.txt", "one\r\n\r\n  \r\ntwo", 2),
+        ("lines", "a.txt", "x" * 250, 3),
+        ("lines", "a.py", '"""Doc.\n\nMore."""\n# note\na = 1; b = ";"  # why\n', 2),
+        ("lines", "a.py", 'exec(\n"""\na = 1\nb = 2\n"""\n)\n', 6),
+        ("lines", "a.c", "#include <a.h>\n/* one\n two */\nint a; // why\n", 2),
+        ("complexity", "a.py", "def f(a):\n    if a and b:\n        return [x for x in a if x]\n", 5),
+        ("complexity", "a.py", "if a and b:\n    y = [x for x in a if x]\n", 5),
+        ("complexity", "a.py", "f = lambda a: f'{1 if a else 2}'\n", 2),
+        ("complexity", "a.c", "// GENERATED CODE\n#define X(a) if (a) {}\nint f() { if (a && b) return 1;", 4),
+        ("complexity", "a.mts", "const s = `${a ? 1 : 2}`;\nfunction f(b?: number) { return b ?? 0; }\n", 3),
+        ("grade", "a.txt", "The cat sat on the mat.", -1.45),  # 0.39 x 6 + 11.8 x 1 - 15.59
+        ("grade", "a.txt", "The. Cat. Sat. On. The. Mat.", -1.45),
+        ("grade", "a.md", "- the cat sat on the mat\n- the dog sat on\n  the log\n", -1.45),
+        ("tokens", "a.txt", "tiktoken is great!", 6),
+        ("tokens", "a.txt", "<|endoftext|>", 7),
+    ],
+)
+def test_each_metric_counts_as_documented_and_offline(monkeypatch, metric, name, content, value):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it went to the network"))
+    assert text.measure(metric, file(content, name)) == value
+
+
+@pytest.mark.parametrize("metric", ["lines", "complexity", "words", "tokens", "grade"])
+def test_a_file_saved_on_windows_counts_the_same(metric):
+    source = '"""Say it.\n\nTwice."""\nif a:\n    print("the cat sat")\n'
+    saved = "\ufeff" + source.replace("\n", "\r\n")
+    assert text.measure(metric, file(saved, "a.py")) == text.measure(metric, file(source, "a.py"))
+
+
+def test_complexity_is_refused_for_a_language_that_cannot_be_read():
+    with pytest.raises(NotReady, match="use `lines`"):
+        text.measure("complexity", file("if true; then :; fi", "a.sh"))
+
+
+@pytest.mark.parametrize("content", ["in 130 days", "in 1.30 days", "in 30 dayshifts", "never in 30 days"])
+def test_phrases_match_as_whole_words(content):
+    with pytest.raises(Rejected):
+        text.check(file(content), Oracle(must_keep=["30 days"], must_not=["never"]))
+
+
+def test_phrases_ignore_case_line_breaks_and_the_style_of_quotes():
+    oracle = Oracle(must_keep=["don't wait 30 days", "$5"], must_not=["caf"])
+    assert text.check(file("Don\u2019t wait 30\nDAYS at the café: $5."), oracle) is None
+
+
+def test_a_bare_list_loses_and_a_terse_sentence_wins(project, audit):
+    project.prose(oracle={"must_keep": ["Refunds", "30 days"]})
+    assert "a bare list of the `must_keep` phrases loses" in audit(project).checked
+    project.begin()
+    assert "bare list" in project.attempt("Refunds. 30 days.\n").why
+    assert project.attempt("Refunds take 30 days.\n").keep
+
+
+def test_numbers_that_nothing_protects_are_named(project, audit):
+    project.prose().write("docs/copy.txt", "1. Refunds take 30 days.\n2. Mail help@example.com and pay $4.50.\n")
+    assert audit(project).notes[0].endswith("such as help@example.com, $4.50")
+
+
+def test_phrases_alone_are_no_oracle_for_code(project, refusal):
+    project.write("a.py", "def parse():\n    return 1\n")
+    assert "passes the oracle" in refusal(project.brief(target="a.py", metric="lines", oracle={"must_keep": ["parse"]}))
+
+
+def test_python_that_does_not_parse_cannot_win(project):
+    project.write("a.py", "if a:\n    pass\n").brief(target="a.py", metric="complexity", oracle={"command": "true"})
+    assert project.begin().attempt("def (\n").why == "a.py is no longer valid Python"
