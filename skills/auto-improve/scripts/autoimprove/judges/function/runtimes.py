@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from autoimprove import process
@@ -27,16 +28,14 @@ main()
 WORKERS = Path(__file__).parent / "workers"
 
 # Compiling and collecting on the main thread makes them repeatable, and keeps serial code from looking parallel.
-NODE_FLAGS = ["--single-threaded", "--v8-pool-size=1", "--expose-gc", "--no-warnings"]
-# V8 optimises a function after an eighth of its usual wait, so that a short warm-up reaches steady code.
-# Each version knows only some of these.
-EARLY_JIT = {
-    "--interrupt-budget": 8448,
-    "--invocation-count-for-maglev": 50,
-    "--invocation-count-for-maglev-osr": 12,
-    "--invocation-count-for-turbofan": 375,
-    "--invocation-count-for-osr": 62,
-}
+# --single-threaded would do it too, but it voids Node's cache of its own code, and so slows every start.
+NODE_FLAGS = ["--no-concurrent-recompilation", "--single-threaded-gc", "--v8-pool-size=1", "--no-warnings"]
+# How long V8 waits to optimise a function; each version has some of these. The user's code waits an eighth of
+# that, so that a short warm-up reaches steady code.
+JIT_WAITS = r"default: (--interrupt-budget|--invocation-count-for-(?:maglev|maglev-osr|turbofan|osr))=(\d+)"
+JIT_HASTE = 8
+# Resuming Node costs a third of a millisecond, with its helper threads, so its slices are longer.
+SLICE_STRETCH = {"python": 1, "node": 3}
 ASK_NODE = """
 if (!require("node:module").register) throw "Node 20.6 or later is needed";
 console.log(process.execPath);
@@ -49,12 +48,12 @@ def language(reference: str) -> str:
 
 def settling_slices(speaks: str, slices: int, call_seconds: float) -> int:
     """Untimed slices in which a JIT compiler reaches steady code. A very long call gets there by itself."""
-    return 2 * slices if speaks == "node" and 0 < call_seconds < 1 else 0
+    return slices if speaks == "node" and 0 < call_seconds < 1 else 0
 
 
 def worker_command(setting: Setting, speaks: str, orders: int, answers: int, role: str) -> list[str]:
     if speaks == "node":
-        return [*node(setting), str(WORKERS / "node.mjs"), str(orders), str(answers), _node_settings(setting)]
+        return _node_command(setting, orders, answers)
     places = [str(cache_folder() / "bytecode"), str(WORKERS)]
     return [python(setting), "-c", START_PYTHON, str(orders), str(answers), role, *places]
 
@@ -75,8 +74,8 @@ def python(setting: Setting) -> str:
     return str(setting.memo.get(key))
 
 
-def node(setting: Setting) -> list[str]:
-    """Its real path and its flags, likewise asked once."""
+def node(setting: Setting) -> tuple[str, dict[str, int]]:
+    """Its real path, likewise asked once, and its usual waits before optimising."""
     key = f"node:{setting.frozen.root}"
     if not os.path.exists((setting.memo.get(key) or [""])[0]):
         folder = setting.frozen.root / setting.folder
@@ -86,19 +85,21 @@ def node(setting: Setting) -> list[str]:
         if not result.ok:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.node` in the brief")
         path = os.fsdecode(result.stdout.strip())
-        known = process.run([path, "--v8-options"], timeout=60).stdout.decode().split()
-        setting.memo[key] = [path, *NODE_FLAGS, *(f"{flag}={EARLY_JIT[flag]}" for flag in EARLY_JIT if flag in known)]
-    return list(setting.memo.get(key))
+        options = process.run([path, "--v8-options"], timeout=60).stdout.decode()
+        setting.memo[key] = path, {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
+    path, waits = setting.memo.get(key)
+    return path, waits
 
 
-def _node_settings(setting: Setting) -> str:
-    workload, oracle = setting.brief.workload, setting.brief.oracle
-    return json.dumps(
-        {
-            "function": workload.function,
-            "floats": oracle.tolerance is not None,
-            "pythonChecks": language(oracle.properties) == "python",
-            "transpiled": str(setting.frozen.workspace / "transpiled"),
-            "tools": str(cache_folder() / "node"),
-        }
-    )
+def _node_command(setting: Setting, orders: int, answers: int) -> list[str]:
+    (path, waits), oracle = node(setting), setting.brief.oracle
+    options = {
+        "function": setting.brief.workload.function,
+        "floats": oracle.tolerance is not None,
+        "pythonChecks": language(oracle.properties) == "python",
+        "transpiled": str(setting.frozen.workspace / "transpiled"),
+        "tools": str(cache_folder() / "node"),
+        "usualJit": " ".join(f"{flag}={usual}" for flag, usual in waits.items()),
+        "earlyJit": " ".join(f"{flag}={usual // JIT_HASTE}" for flag, usual in waits.items()),
+    }
+    return [path, *NODE_FLAGS, str(WORKERS / "node.mjs"), str(orders), str(answers), json.dumps(options)]

@@ -64,7 +64,8 @@ class FunctionWorkload(Workload):
         fast, slow = sorted(map(self._seconds, versions))
         if not fast:
             return 1, 1
-        calls = max(1, round(min(SLICE_SECONDS[0] / fast, SLICE_SECONDS[1] / slow)))
+        aim = SLICE_SECONDS[0] * runtimes.SLICE_STRETCH[self.speaks]
+        calls = max(1, round(min(aim / fast, SLICE_SECONDS[1] / slow)))
         return calls, max(1, min(SLICES, round(PAIR_SECONDS / (calls * slow))))
 
     def order_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:

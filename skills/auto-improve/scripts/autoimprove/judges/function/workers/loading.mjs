@@ -1,6 +1,6 @@
 // Import the user's code from the private copy, and say where it failed.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import Module from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -34,9 +34,20 @@ function isCommonJs(file) {
   return !!manifest && hooks.readObject(manifest).type !== "module" && !needsModule;
 }
 
+/** Whether Node can import this and all that it imports unaided. It saves starting a thread for the hooks. */
+function isPlain(file, seen) {
+  if (seen.has(file)) return true;
+  if (!/\.[cm]?js$/.test(file) || !statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  seen.add(file);
+  const source = readFileSync(file, "utf8");
+  const names = Array.from(source.matchAll(/\b(?:from|import)\s*["']([^"'\n]+)/g), ([, name]) => name);
+  const isPlainImport = (name) => name[0] === "." && isPlain(path.resolve(path.dirname(file), name), seen);
+  return !/\bimport\s*\(/.test(source) && names.every((name) => Module.isBuiltin(name) || isPlainImport(name));
+}
+
 async function open(file) {
   if (isCommonJs(file)) return { default: require(file) };
-  if (!hooked) {
+  if (!hooked && (Module.registerHooks || !isPlain(file, new Set()))) {
     if (Module.registerHooks) Module.registerHooks({ resolve: hooks.resolve, load: hooks.load });
     else Module.register("./hooks.mjs", import.meta.url, { data: settings });
     hooked = true;

@@ -2,6 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import * as author from "./author.mjs";
 import { find, prepare, settings, trace } from "./loading.mjs";
 import { seedMath } from "./random.mjs";
@@ -9,10 +11,10 @@ import { readCalls } from "./rebuilding.mjs";
 import { Raised, Reducer, Settled, isLazy, settle } from "./values.mjs";
 
 const [orders, answers, options] = process.argv.splice(2).map((argument) => JSON.parse(argument));
-const { gc, setImmediate } = globalThis;
+const { setImmediate } = globalThis;
 const { parse, stringify } = JSON;
 const buffer = Buffer.alloc(1 << 16);
-let call, slices, results, reducer, seed;
+let call, gc, slices, results, reducer, seed;
 let threads = 0;
 
 const caller = {
@@ -20,7 +22,13 @@ const caller = {
     prepare({ ...options, copy: order.copy, trees: order.trees });
     seedMath(Number(process.env.AUTO_IMPROVE_SEED));
     process.on("worker", (worker) => (threads += !worker.isInternalThread && worker.constructor.name === "Worker"));
-    if (order.function) ({ call } = await find(order.function));
+    if (!order.function) return;
+    ({ call } = await find(order.function));
+    setFlagsFromString("--expose-gc --allow-natives-syntax");
+    gc = runInNewContext("gc");
+    // Compiling the loop would cost a millisecond on the clock, sooner for the side that is faster.
+    [callUntilLazy, isLazy].forEach(new Function("it", "%NeverOptimizeFunction(it)"));
+    setFlagsFromString("--no-expose-gc --no-allow-natives-syntax");
   },
 
   async take(order) {
@@ -33,7 +41,9 @@ const caller = {
   async run({ index }) {
     seedMath(seed + index + 1);
     const [calls, made] = [slices[index] ?? [], (results[index] = [])];
+    setFlagsFromString(options.earlyJit); // only here, or this worker's own code would be compiled on the clock
     while (callUntilLazy(calls, made)) made.push(await settle(made.pop()));
+    setFlagsFromString(options.usualJit);
     await new Promise(setImmediate); // work left in a microtask is done on the clock
     return { threads };
   },
