@@ -7,9 +7,10 @@ import click
 
 from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.report import final, screens
+from autoimprove.report.figures import View
 from autoimprove.run import background, ratchet
 from autoimprove.run import finish as ending
-from autoimprove.run.session import opened
+from autoimprove.run.session import Session, opened
 
 foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, even if the judge is slow.")
 
@@ -23,17 +24,43 @@ def _detach_if_slow(foreground: bool) -> None:
 
 
 @click.command("try")
-@click.option("-m", "--message", "note", required=True, help="What the change is, in a few words.")
+@click.option("-m", "--message", "note", help="What the change is, in a few words. A round needs none.")
+@click.option("--candidates", type=Path, metavar="DIR", help="Judge a round instead: a file or subfolder for each.")
+@click.option("--slots", type=click.IntRange(1, 256), metavar="N", help="Samples at once in a local round.")
+@click.option("--ray", metavar="ADDRESS", help="Take the samples on this Ray cluster.")
 @click.option("--usd", type=click.FloatRange(0, 1e9), default=0.0, help="What proposing it cost, for the dollar cap.")
 @foreground_option
 @json_option
-def try_(note: str, usd: float, foreground: bool) -> None:
+def try_(
+    note: str | None, candidates: Path | None, slots: int | None, ray: str | None, usd: float, foreground: bool
+) -> None:
     """Judge the target as it stands, then keep or revert it."""
+    if note is None and not candidates:
+        raise click.UsageError("Missing option '-m' / '--message'.")
+    if slots and (ray is not None or not candidates):
+        raise click.UsageError("--slots is for a round on this machine: --candidates without --ray.")
+    if ray == "":
+        raise click.UsageError("--ray needs the head node's HOST:PORT, or auto.")
     _detach_if_slow(foreground)
     with opened(Path.cwd(), "try", progress) as session:
-        made = ratchet.attempt(session, note, usd)
+        if candidates or ray:
+            view = _round(session, note or "", candidates, usd, ray, slots)
+        else:
+            view = screens.tried(session.store, ratchet.attempt(session, note or "", usd))
         final.write_results(session.store)
-        emit(*screens.tried(session.store, made))
+        emit(*view)
+
+
+def _round(session: Session, note: str, folder: Path | None, usd: float, ray: str | None, slots: int | None) -> View:
+    from autoimprove.report.round import played  # a plain try does not pay for these
+    from autoimprove.run import rounds
+
+    if not folder:
+        return screens.tried(session.store, *rounds.attempt_round(session, [(note, session.on_disk())], [usd], ray))
+    found = [
+        (f"{note}: {name}" if note else name, version) for name, version in rounds.read_candidates(session, folder)
+    ]
+    return played(session.store, rounds.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
 
 
 @click.command()
