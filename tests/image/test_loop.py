@@ -186,6 +186,6 @@ def test_the_dollar_cap_holds(serve, illustrate, cap):
 
 def test_the_minutes_cap_holds(serve, illustrate):
     world = World()
-    serve(lambda call: (time.sleep(0.4), world(call))[1])
-    assert illustrate(FLAWED, "--minutes=0.02")["stopped"] == "minutes"
+    serve(world)
+    assert illustrate(FLAWED, "--minutes=0.00001")["stopped"] == "minutes"
     assert not world.mutations

@@ -1,8 +1,10 @@
 """One image against a style: the pixel checks here, the rest by a vision model."""
 
+import io
 import re
 
 import msgspec
+from PIL import Image
 
 from autoimprove.errors import Refused
 from autoimprove.judges.image import picture
@@ -58,22 +60,25 @@ class Judge:
             raise Refused("no check of this style can run without a vision model", "name one with --vision-model")
 
     def judge(self, png: bytes) -> Judgement:
-        pixels = Pixels(picture.decode(png))
-        known = [measure(pixels, check) for check in self.checks if check.pixels]
-        if pixels.marks() < BLANK:
-            known.append(Answer(GATE, False, "the image is blank, or nearly"))
-        return self._complete(png, known)
+        seen, measured = each(lambda source: source(png), [self._ask, self._measure])
+        return self._merge([*seen, *measured])
 
     def again(self, png: bytes, first: Judgement) -> Judgement:
         """Pixels would say the same; only the model can change its mind."""
-        exact = [answer for answer, check in zip(first.checks, self.checks, strict=True) if check.pixels]
-        return self._complete(png, exact)
+        return self._merge([*first.checks, *self._ask(png)])
 
-    def _complete(self, png: bytes, known: list[Answer]) -> Judgement:
-        answers = {answer.name: answer for answer in known}
-        if self.vision and (open_checks := [check for check in self.checks if check.name not in answers]):
-            answers |= {answer.name: answer for answer in _look(self.vision, png, open_checks)}
-        return Judgement([answers.get(c.name) or Answer(c.name, None, "not run: no vision model") for c in self.checks])
+    def _measure(self, png: bytes) -> list[Answer]:
+        pixels = Pixels(picture.decode(png))
+        blank = [Answer(GATE, False, "the image is blank, or nearly")] if pixels.marks() < BLANK else []
+        return [*blank, *(measure(pixels, check) for check in self.checks if check.pixels)]
+
+    def _ask(self, png: bytes) -> list[Answer]:
+        return _look(self.vision, png, [check for check in self.checks if not check.pixels]) if self.vision else []
+
+    def _merge(self, answers: list[Answer]) -> Judgement:
+        """A later answer overrules an earlier one."""
+        named = {answer.name: answer for answer in answers}
+        return Judgement([named.get(c.name) or Answer(c.name, None, "not run: no vision model") for c in self.checks])
 
 
 def measure(pixels: Pixels, check: Check) -> Answer:
@@ -123,9 +128,8 @@ def _yes_or_no(said: object) -> bool | None:
 
 def _as_shown(png: bytes) -> bytes:
     """Opaque, since models differ in what they put behind transparency, and within their size limits."""
-    image = picture.decode(png)
-    if len(png) < 3_000_000 and (image.mode == "RGB" or image.getchannel("A").getextrema()[0] == 255):
+    if len(png) < 3_500_000 and not Image.open(io.BytesIO(png)).has_transparency_data:
         return png
-    image = on_white(image)
-    image.thumbnail((1280, 1280))
+    image = on_white(picture.decode(png))
+    image.thumbnail((1280, 1280), reducing_gap=1)
     return picture.encode(image)

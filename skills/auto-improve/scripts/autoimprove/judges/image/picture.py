@@ -48,8 +48,8 @@ def to_png(data: bytes, ratio: tuple[int, int]) -> bytes:
     image = decode(data)
     scale = min(image.width / ratio[0], image.height / ratio[1])
     width, height = max(1, round(ratio[0] * scale)), max(1, round(ratio[1] * scale))
-    if (width, height) == image.size and data.startswith(b"\x89PNG"):
-        return data
+    if width * height >= 0.98 * image.width * image.height:  # image models round: 1376x768 is their 16:9
+        return data if data.startswith(b"\x89PNG") else encode(image)
     left, top = (image.width - width) // 2, (image.height - height) // 2
     return encode(image.crop((left, top, left + width, top + height)))
 
@@ -67,7 +67,7 @@ def decode(data: bytes) -> Image.Image:
 
 def encode(image: Image.Image) -> bytes:
     png = io.BytesIO()
-    image.save(png, "PNG", compress_level=2)
+    image.save(png, "PNG", compress_level=1)
     return png.getvalue()
 
 

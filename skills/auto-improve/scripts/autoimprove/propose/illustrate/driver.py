@@ -78,6 +78,8 @@ def _advance(studio: Studio, say: Say, drawings: Sequence[Path]) -> View:
 
 
 def _why_stop(store: Store, standing: Standing) -> str | None:
+    if not standing.iteration:
+        return None
     if standing.perfect and not standing.turned_down:
         return "perfect"
     if standing.stalls >= STALLS + STRUCTURAL_STALLS:
