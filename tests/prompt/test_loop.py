@@ -182,8 +182,19 @@ def test_the_skill_folder_installs_what_the_package_needs():
     whole, skill = (
         tomllib.loads((root / f / "pyproject.toml").read_text()) for f in (".", "skills/autoresearch-prompt")
     )
-    needed = whole["project"]["dependencies"] + whole["project"]["optional-dependencies"]["models"]
+    extras = whole["project"]["optional-dependencies"]
+    needed = whole["project"]["dependencies"] + extras["models"] + extras["metrics"]
     assert set(needed) <= set(skill["project"]["dependencies"])
+
+
+@pytest.mark.parametrize("width", ["1", "2"])
+def test_run_goes_from_a_naive_prompt_to_a_held_out_gain_with_no_assistant(serve, write, command, width):
+    write(rows(60), NAIVE)
+    edits = iter([NAIVE.replace("great", "utmost"), NAIVE.replace("care.", "care, by the rule.")])
+    serve(lambda call: f'<file name="prompt.md">{next(edits)}</file>' if call.model == "writer" else model(call))
+    command("init", "--model", "openai:m", "--iterations", "2")
+    assert command("run", "--model", "openai:writer", "--width", width, "--json").data["outcome"] == "improved"
+    assert Path("prompt.md").read_text() == NAIVE.replace("care.", "care, by the rule.")
 
 
 def test_init_copies_the_example_and_overwrites_nothing(serve, command):

@@ -44,8 +44,8 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], threads: int = 6
     try:
         for worker in workers:
             worker.start()
-        if workers:
-            halt.wait()
+        while items and not halt.is_set():
+            time.sleep(0.005)  # a blocking wait would sleep through a signal that lands on a worker
     finally:
         halt.set()
         deadline = time.monotonic() + GRACE_SECONDS

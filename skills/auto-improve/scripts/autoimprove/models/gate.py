@@ -10,7 +10,7 @@ from autoimprove.models.calls import Rejected
 FIRST_WIDTH = 16
 PUSHBACK = (429, 503, 529)
 # A local server queues calls instead of refusing them, so slowness is its only way to push back.
-BRISK_SECONDS, SLOW_SECONDS = 15, 120
+BRISK_SECONDS, SLOW_SECONDS = 15, 90
 
 
 class Gate:
@@ -27,19 +27,19 @@ class Gate:
             self._changed.wait_for(lambda: self._inside < int(self.width))
             self._inside += 1
             cuts = self._cuts
-        began, brisk, pushed_back = time.monotonic(), False, False
+        began, answered, pushed_back = time.monotonic(), False, False
         try:
             yield
-            took = time.monotonic() - began
-            brisk, pushed_back = took < BRISK_SECONDS, took > SLOW_SECONDS
+            answered = True
         except Rejected as rejection:
             pushed_back = rejection.status in PUSHBACK
             raise
         finally:
+            took = time.monotonic() - began
             with self._changed:
                 self._inside -= 1
-                if brisk:
+                if answered and took < BRISK_SECONDS:
                     self.width = min(self.most, self.width + (1 / self.width if self._cuts else 1))
-                elif pushed_back and cuts == self._cuts:  # one burst of refusals is one signal
+                elif (pushed_back or took > SLOW_SECONDS) and cuts == self._cuts:  # one burst of refusals is one signal
                     self.width, self._cuts = max(1.0, self.width / 2), cuts + 1
                 self._changed.notify(max(0, int(self.width) - self._inside))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from autoimprove.errors import BudgetSpent, Failure, NotReady, Problem
-from autoimprove.judges import text
+from autoimprove.judges import counts
 from autoimprove.judges.base import Baseline, Rejected, Verdict
 from autoimprove.judges.code import CodeJudge
 from autoimprove.judges.prompt import summary
@@ -20,7 +20,7 @@ from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
 from autoimprove.stats.estimate import Estimate, Pair, estimate
 from autoimprove.stats.race import Pace
-from autoimprove.version import FileState, Version
+from autoimprove.version import Version
 
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
 PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
@@ -205,7 +205,7 @@ class PromptJudge(CodeJudge):
 
 def _tokens(template: Template) -> float:
     """Of what is sent, so that deleting a comment wins nothing."""
-    return text.measure("tokens", Version({"prompt.md": FileState("\n".join(template).encode())}))
+    return counts.tokens("\n".join(template))
 
 
 def _hold(name: str, total: Estimate, limit: float, grace: float = 0.0) -> None:
