@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
+from autoimprove import extras
 from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.report import final, screens
 from autoimprove.report.figures import View
 from autoimprove.run import background, ratchet
 from autoimprove.run import finish as ending
 from autoimprove.run.session import Session, opened
+from autoimprove.run.store import Store
 
 foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, even if the judge is slow.")
 
@@ -63,12 +65,24 @@ def _round(session: Session, note: str, folder: Path | None, usd: float, ray: st
     return played(session.store, rounds.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
 
 
+def _ended_an_image_run() -> bool:
+    store = Store.find(Path.cwd())
+    if store.run.kind == "image":
+        extras.need("image")
+        from autoimprove.propose.illustrate import driver
+
+        emit(*driver.end(store))
+    return store.run.kind == "image"
+
+
 @click.command()
 @click.option("--commit", is_flag=True, help="If the gain holds, commit the target alone, with the figures.")
 @foreground_option
 @json_option
 def finish(commit: bool, foreground: bool) -> None:
     """Compare original and final on the holdout, and write the report."""
+    if _ended_an_image_run():
+        return
     _detach_if_slow(foreground)
     with opened(Path.cwd(), "finish", progress) as session:
         ending.finish(session)
@@ -81,4 +95,5 @@ def finish(commit: bool, foreground: bool) -> None:
 @json_option
 def abort() -> None:
     """End the run and put the original back."""
-    emit(*final.publish(ending.abort(Path.cwd())))
+    if not _ended_an_image_run():
+        emit(*final.publish(ending.abort(Path.cwd())))

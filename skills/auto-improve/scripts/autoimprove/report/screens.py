@@ -129,4 +129,5 @@ def shown(store: Store, name: str) -> View:
     diff = base.diff(store.version(version)).decode(errors="replace")
     head = f"{try_text(store, made)}\n  idea: {figures.one_line(made.note)}\n" if made else ""
     step = f"`auto-improve show {name} --restore` puts this version in the target"
+    step = next_step(store) if store.run.kind == "image" else step
     return View({**(try_data(made) if made else {}), "diff": diff, "next": step}, head + diff.rstrip("\n"))

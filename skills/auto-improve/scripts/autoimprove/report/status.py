@@ -55,7 +55,7 @@ def describe(store: Store) -> View:
             f"{metric.label} ({metric.better} is better): {values}; smallest detectable gain {baseline.detectable:.1%}"
         )
     if run.outcome and run.outcome.verdict:
-        lines.append(f"holdout: {figures.change(run.outcome.verdict, metric)}")
+        lines.append(f"{'result' if run.kind == 'image' else 'holdout'}: {figures.change(run.outcome.verdict, metric)}")
     lines.append(f"used: {usage}; {kept} kept")
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:

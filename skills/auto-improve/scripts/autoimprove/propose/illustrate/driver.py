@@ -37,6 +37,16 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
     return drive(store, say) if view.data.get("stopped") == "perfect" and Standing(store).turned_down else view
 
 
+def end(store: Store) -> View:
+    """Where it stands, stopping any command that is at work on it."""
+    lock.interrupt(store.folder)
+    with lock.held(store.folder, "finish", patience=30):
+        store.reload()
+        _take_up(store, Budget())
+        standing = Standing(store)
+        return results.conclude(Studio(store), standing, _why_stop(store, standing) or "asked")
+
+
 def _take_up(store: Store, caps: Budget) -> None:
     """The minutes between two commands are not the run's."""
     run, now = store.run, budget.now()

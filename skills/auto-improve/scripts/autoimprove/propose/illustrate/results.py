@@ -27,6 +27,7 @@ STOPS = {
     "iterations": "the iterations are spent",
     "minutes": "the minutes are spent",
     "usd": "the dollar cap is reached",
+    "asked": "on request",
 }
 
 
@@ -117,6 +118,8 @@ def conclude(studio: Studio, standing: Standing, stop: str) -> View:
     step, used = way_on(store.id, stop), f"{notes[0]}; used {budget.usage(store)}"
     if studio.wallet.usd is None:
         used += " and calls of unknown price"
+    if not best and stop == "asked":
+        return View(data, f"ended with no image\n{used}")
     if not best:
         del data["next"]
         raise BudgetSpent(f"no image showed the subject, so there is no best.png\n{used}", step, **data)

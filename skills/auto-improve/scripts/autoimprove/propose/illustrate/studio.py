@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from autoimprove.judges.image.checks import Judgement
 from autoimprove.judges.image.picture import NoScore
 from autoimprove.models import Wallet, each
 from autoimprove.propose.illustrate import generators, mutator
-from autoimprove.propose.illustrate.job import Job, hire, subject_version
+from autoimprove.propose.illustrate.job import Crew, Job, hire, subject_version
 from autoimprove.propose.illustrate.standing import UNANSWERED, Standing, Variant
 from autoimprove.report.figures import one_line
 from autoimprove.run import budget
@@ -38,9 +39,14 @@ class Studio:
         self.ratio = self.style.placements[self.job.placement]
         dollars = budget.usage(store).usd
         self.wallet = Wallet(dollars.cap and dollars.left, lambda usd: store.spend(usd or 0.0))
-        self.judge, self.writer, self.painter = hire(self.job, self.folder, self.wallet)
+
+    @cached_property
+    def crew(self) -> Crew:
+        """Not before it is needed, so that looking at a run or ending it takes no key."""
+        return hire(self.job, self.folder, self.wallet)
 
     def iterate(self, standing: Standing, drawings: Sequence[Path] = ()) -> list[Variant]:
+        _hired_before_the_threads_start = self.crew
         began, spent = time.monotonic(), self.store.spent()
         variants = self._receive(drawings, standing) if drawings else self._plan(standing)
         each(lambda variant: _guarded(self._make, variant, standing), variants)
@@ -51,8 +57,8 @@ class Studio:
     def _plan(self, standing: Standing) -> list[Variant]:
         if standing.iteration == 0:
             return [Variant(label="00", subject=self.job.subject, change="the original subject")]
-        assert self.writer
-        given = self.writer, self.style.prompt, self.job.subject, self.judge, standing
+        assert self.crew.writer
+        given = self.crew.writer, self.style.prompt, self.job.subject, self.crew.judge, standing
         return self._once(f"plan {standing.iteration}", list[Variant], lambda: mutator.mutate(*given))
 
     def _receive(self, drawings: Sequence[Path], standing: Standing) -> list[Variant]:
@@ -83,18 +89,18 @@ class Studio:
             variant.reason, variant.why = "repeat", f"the same image as {same.label}"
         else:
             variant.take(
-                self._once(f"judge {variant.label} {variant.digest}", Judgement, lambda: self.judge.judge(png))
+                self._once(f"judge {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.judge(png))
             )
 
     def _draw(self, subject: str, source: Path) -> None:
         order = generators.Order(self.style.prompt, subject, self.ratio)
-        if self.painter:
-            data = generators.by_image_model(self.painter, order)
+        if self.crew.painter:
+            data = generators.by_image_model(self.crew.painter, order)
         elif self.job.command:
             data = generators.by_command(self.job.command, self.folder, order)
         else:
-            assert self.writer
-            data = generators.by_svg_model(self.writer, order)
+            assert self.crew.writer
+            data = generators.by_svg_model(self.crew.writer, order)
         files.write_atomically(source, data)
 
     def _decide(self, variants: list[Variant], standing: Standing) -> None:
@@ -116,12 +122,13 @@ class Studio:
                 variant.reason, variant.why = "unconfirmed", f"{first} at first, {variant.points} when judged again"
             else:
                 assert rival
-                variant.reason = "tie" if variant.score == rival.score else "worse"
-                variant.why = f"{rival.label} has {rival.points}"
+                equal = next((v for v in (rival, standing.champion) if v and v.score == variant.score), None)
+                other = equal or rival
+                variant.reason, variant.why = "tie" if equal else "worse", f"{other.label} has {other.points}"
 
     def _confirm(self, variant: Variant) -> None:
         png, first = (self.store.folder / str(variant.image)).read_bytes(), variant.judgement
-        second = self._once(f"again {variant.label} {variant.digest}", Judgement, lambda: self.judge.again(png, first))
+        second = self._once(f"again {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.again(png, first))
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
     def _record(self, variants: list[Variant], standing: Standing, seconds: float, usd: float) -> None:
