@@ -1,6 +1,7 @@
 """How the size and difficulty of one file are counted. Each rule leaves out the cheap way to move its number."""
 
 import ast
+import itertools
 import math
 import re
 import unicodedata
@@ -83,12 +84,15 @@ def decisions(name: str, code: str) -> int:
     language = get_reader_for(re.sub(r"\.[cm]([jt]s)$", r".\1", name))
     if language is None:
         raise NotReady([Problem("metric", f"complexity cannot be counted in {name}", "use `lines` or `bytes`")])
-    # Only lizard's tokens are used: its totals obey comments such as "GENERATED CODE", and skip macros.
+    # Only lizard's tokens are used: its totals obey comments such as "GENERATED CODE".
     conditions = language(lizard.FileInfoBuilder(name)).conditions
 
     def count(source: str) -> int:
         tokens = list(language.generate_tokens(source))
-        inner = [found[1] for token in tokens if (found := re.match(r"(?:#\s*define\b|\$\{)(.+)", token, re.DOTALL))]
+        # A macro's body, and the code inside a template string, each come as one token.
+        inner = [token.partition("define")[2] for token in tokens if re.match(r"#\s*define\b", token)]
+        inner += [token for before, token in itertools.pairwise(tokens) if before == "${"]
+        inner += [part for token in tokens if token.startswith("`") for part in re.findall(r"\$\{([^}]*)", token)]
         return sum(token in conditions for token in tokens) + sum(map(count, inner))
 
     return count(code)

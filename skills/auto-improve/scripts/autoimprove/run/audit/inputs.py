@@ -14,7 +14,7 @@ from autoimprove.run.audit.probe import Probe, observe
 Draw = Callable[[int, float], list[str]]  # the digests of so many inputs, or of fewer when the seconds are up
 
 # Inputs and seconds for each batch. The longer look is taken only if the glance saw a repeat.
-LOOKS = {"function": ((100, 0.1), (1500, 1.5)), "command": ((8, 0.4), (80, 3.0))}
+LOOKS = {"function": ((100, 0.1), (1000, 1.5)), "command": ((8, 0.4), (60, 3.0))}
 FIXTURE = 0.995  # a table that knows this share of new inputs would get through a try
 PROOF = 16  # fewer inputs than this may all be known by chance
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from autoimprove.brief.schema import file_of
+from autoimprove.errors import Failure
 from autoimprove.judges import outputs, plain
 from autoimprove.judges.base import fresh_seed
 from autoimprove.judges.command import CommandWorkload
@@ -17,7 +18,7 @@ from autoimprove.run.audit.probe import Probe, observe
 
 Call = dict[str, Any]  # result, args and trace, in the plain form
 
-BATCHES = (1, 2, 8, 32, 128, 256, 512, 512, 512)  # most judges show their worth in the first two
+MOST_INPUTS = 1500  # most judges show their worth in the first three
 SECONDS = 10.0
 PROOF = 30  # with fewer inputs, one answer may fit them all by chance
 COMMAND_RUNS = 100
@@ -36,19 +37,19 @@ def check(probe: Probe) -> None:
 
 def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
     """Ever larger files of fresh inputs, each with what the original makes of them."""
-    until, each = time.monotonic() + SECONDS, 0.0
+    until, size, count = time.monotonic() + SECONDS, 1, 0
     workload.sites[0].hold(workload.setting.original)
     with Worker(workload.sites[0], workload.speaks, fresh_seed(), workload.function) as worker:
         worker.receive()
-        for index, size in enumerate(BATCHES):
+        while count < 2 or (size > 0 and count < MOST_INPUTS):
             began = time.monotonic()
-            size = min(size, int((until - began) / each)) if each else size
-            if size < 1 and index > 1:
-                return
             (file,) = workload.order_inputs(fresh_seed(), max(1, size), 1, SECONDS).receive()["files"]
             calls = _calls(workload, worker, file)
-            each = (time.monotonic() - began) / len(calls)
+            if not calls:
+                return
+            count, each = count + len(calls), (time.monotonic() - began) / len(calls)
             yield file, calls
+            size = min(2 * count, MOST_INPUTS - count, int((until - time.monotonic()) / each))
 
 
 def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
@@ -56,7 +57,10 @@ def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
     worker.ask("take", files=[file], seed=fresh_seed())
     worker.ask("run", index=0)
     worker.ask("give")
-    worker.ask("show", index=0, to=str(shown))
+    try:
+        worker.ask("show", index=0, to=str(shown))
+    except Failure:  # a value too deep or too large to show can still be compared by its digest
+        return []
     return list(json.loads(shown.read_bytes()))
 
 
@@ -72,6 +76,9 @@ def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
         constants = constants and [value for value in constants if _fits(probe, workload, value, file, calls)]
         if constants == []:
             break
+    if not seen:
+        probe.notes.append("the results are too large to inspect, so no constant result was tried")
+        return
     if constants is None:
         message = f"the original raises on every one of {len(seen):,} inputs, so only its errors would be judged"
         fix = "make the generator return a tuple of arguments that the function accepts"
@@ -114,7 +121,9 @@ def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, ca
         with Worker(workload.sites[0], workload.speaks, fresh_seed(), f"{scratch / name}:idle") as idle:
             idle.receive()
             untouched = _calls(workload, idle, file)
-        if any(plain.difference(a["args"], b["args"], oracle.tolerance) for a, b in zip(calls, untouched, strict=True)):
+        if any(
+            plain.difference(a["args"], b["args"], oracle.tolerance) for a, b in zip(calls, untouched, strict=False)
+        ):
             return False
     if not oracle.properties:
         return True

@@ -15,7 +15,7 @@ from autoimprove.run.isolation import listing
 from autoimprove.stats.estimate import gain
 from autoimprove.version import Version
 
-GARBAGE = ") broken on purpose ] by the audit }\n"
+GARBAGE = "this_file is broken and not by_accident\n"  # it parses only as Python, where it raises at once
 QUICK_TESTS = 5.0  # seconds; slower tests are not repeated
 FORGED = (7, 4242)  # a second value tells a forgery from a coincidence
 # A whole program that prints the quoted text, and ends before any code that imported it can speak.

@@ -27,7 +27,8 @@ def functions(file: str, source: str) -> dict[str, list[Parameter]]:
         calls = len(re.findall(rf"(?<![\w.$]){re.escape(name)}\(", source))
         return name.startswith("_"), not found[name], calls > 1
 
-    return {name: found[name] for name in sorted(list(found)[::-1], key=remoteness)}
+    last_first = reversed(found)  # helpers tend to come before what uses them
+    return {name: found[name] for name in sorted(last_first, key=remoteness)}
 
 
 def _python(tree: ast.Module | None) -> dict[str, list[Parameter]]:

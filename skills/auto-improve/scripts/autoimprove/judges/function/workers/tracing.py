@@ -68,11 +68,12 @@ def lines(caller: Caller, order: Order) -> Order:
     tracer = Tracer(order["targets"])
     tracer.start()
     caller.function = find(order["function"])
-    until = time.monotonic() + order["seconds"]
+    # CPU time, so that a busy machine does not make lines look unreached; the clock is for code that waits.
+    cpu, clock = time.process_time() + order["seconds"], time.monotonic() + 4 * order["seconds"]
     for file in order["files"]:
         caller.take({"files": [file], "seed": 0})
         caller.run({"index": 0})
-        if time.monotonic() > until:
+        if time.process_time() > cpu or time.monotonic() > clock:
             break
     return {"reached": tracer.stop()}
 
