@@ -3,7 +3,7 @@
 import functools
 
 from autoimprove.brief.schema import FILE_METRICS
-from autoimprove.judges import text
+from autoimprove.judges import suite, text
 from autoimprove.judges.base import Judge, Rejected, Setting, fresh_seed
 from autoimprove.judges.workload import Workload
 from autoimprove.stats.estimate import Pair, estimate
@@ -48,11 +48,7 @@ class CodeJudge(Judge):
         commands = [self.brief.oracle.command, self.brief.holdout.command if self.setting.holdout else ""]
         for index, command in enumerate(commands):
             if command:
-                site = self.workload.sites[1]
-                site.hold(candidate, holdout=index == 1)
-                result = site.run(command, fresh_seed(), "tests")
-                if not result.ok:
-                    raise site.fault("incorrect", f"`{command}` failed:\n{result.tail}")
+                suite.check(self.workload.sites[1], command, candidate, holdout=index == 1)
 
     def check_guards(self, candidate: Version) -> None:
         """Against the original, so that small steps cannot add up past a limit."""

@@ -29,24 +29,27 @@ class Copy:
         self._holds: str | None = None
         self._own: dict[str, int] = {}  # the target and build products, with their times; 0 for a folder
 
-    def hold(self, version: Version, build: Callable[[], None] = lambda: None, holdout: bool = False) -> None:
-        """Make this a clean, built copy of `version`."""
-        wanted = f"{version.id}:{holdout}"
+    def hold(
+        self, version: Version, build: Callable[[], None] = lambda: None, holdout: bool = False, variant: str = ""
+    ) -> None:
+        """Make this a clean, built copy of `version`. `variant` tells different builds of it apart."""
+        wanted = f"{version.id}:{holdout}:{variant}"
         if self._holds == wanted:
-            self.sweep()
+            self.sweep(self.changes())
         else:
             self._make_home()
+            self.project.mkdir(exist_ok=True)
             with contextlib.suppress(OSError, ValueError):
                 self._holds, self._own = json.loads(self._seal_file.read_bytes())
             if self._holds != wanted:
                 self._own = {}
-            self.sweep(thorough=True)
+            self.sweep(self.changes(thorough=True))
         if self._holds == wanted:
             return
         self._seal_file.unlink(missing_ok=True)
         if self._own:
             self._own = {}
-            self.sweep(thorough=True)
+            self.sweep(self.changes(thorough=True))
         self._holds = None
         self._install(version, holdout)
         build()
@@ -110,15 +113,13 @@ class Copy:
                         found.append(path)
         return sorted(set(found))
 
-    def sweep(self, thorough: bool = False) -> None:
+    def sweep(self, changes: list[str]) -> None:
         """Undo all that processes wrote, so that nothing carries over to the next one."""
         for folder in (self.home, self.home / ".cache", self.tmp):
             folder.mkdir(parents=True, exist_ok=True)
             for entry in os.scandir(folder):
                 if folder == self.tmp or not (entry.is_symlink() or entry.name == ".cache"):
                     _remove(entry.path)
-        self.project.mkdir(exist_ok=True)
-        changes = self.changes(thorough)
         if any(path in self._own for path in changes):
             self._holds = None  # the target or a build product was touched: build again
             self._seal_file.unlink(missing_ok=True)

@@ -50,6 +50,9 @@ class Frozen:
     def sealed(self) -> list[Entry]:
         return self._select("sealed")
 
+    def mentioning(self, text: str) -> list[str]:
+        return [entry.path for entry in self._select("kind = 'file' and not sealed and instr(data, ?)", text.encode())]
+
     def count(self) -> int:
         return int(self._db.execute("select coalesce(max(rowid), 0) from entries").fetchone()[0])
 
@@ -60,6 +63,13 @@ class Frozen:
         if row and row[0] == "link" and not os.path.isabs(row[1]):
             return self.read(os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(row[1]))))
         return (self.root / path).read_bytes()
+
+    def portable(self, entry: Entry) -> tuple[Entry, bytes]:
+        """What `fill` needs to hold this entry on a machine that lacks the user's tree."""
+        if entry.kind == "large":
+            return entry._replace(kind="file"), (self.root / entry.path).read_bytes()
+        (data,) = self._db.execute("select data from entries where path = ?", (os.fsencode(entry.path),)).fetchone()
+        return entry, data
 
     def place(self, entry: Entry, destination: str) -> None:
         if entry.kind == "folder":

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from autoimprove.judges.base import Memo
+from autoimprove.judges import readings
 from autoimprove.judges.plain import clip, close_enough
 
 KEPT_BYTES = 8 * 2**20  # of a longer output, only the digest and the end are kept
@@ -19,11 +19,13 @@ class Output(NamedTuple):
     whole: bool = True
 
     @classmethod
-    def read(cls, path: Path, keep: int = KEPT_BYTES) -> Self:
+    def read(cls, path: Path, keep: int = KEPT_BYTES, copy: Path | None = None) -> Self:
+        """Each side runs in a `copy` of its own, whose name must not set their outputs apart."""
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha1").hexdigest()
             start = file.seek(max(0, file.tell() - keep))
-            return cls(digest, file.read().decode(errors="surrogateescape"), start == 0)
+            text = file.read().decode(errors="surrogateescape")
+        return cls(digest, text.replace(str(copy), "{copy}") if copy else text, start == 0)
 
 
 MISSING = Output("", "(no such file)")
@@ -35,20 +37,13 @@ class Outcome(NamedTuple):
     files: dict[str, Output]
 
     @classmethod
-    def read(cls, code: int, stdout: Path, written: dict[str, Path]) -> Self:
+    def read(cls, code: int, stdout: Path, written: dict[str, Path], copy: Path) -> Self:
         files = {name: path for name, path in written.items() if path.is_file()}
         for name, folder in written.items():
             files |= {f"{name}/{path.relative_to(folder)}": path for path in folder.rglob("*") if path.is_file()}
         keep = 2 * KEPT_BYTES // max(1, len(files))
-        return cls(code, Output.read(stdout), {name: Output.read(path, keep) for name, path in files.items()})
-
-
-def learn(memo: Memo, first: Outcome, second: Outcome) -> None:
-    """Files that the original always writes the same way twice are part of its result; logs and the like are not."""
-    steady = {name for name, output in first.files.items() if second.files.get(name) == output} - {"{input}"}
-    known = memo.get("outputs")
-    if known is None or not steady >= set(known):
-        memo["outputs"] = sorted(steady if known is None else steady & set(known))
+        read = {name: Output.read(path, keep, copy) for name, path in files.items()}
+        return cls(code, Output.read(stdout, copy=copy), read)
 
 
 def exit_difference(expected: Outcome, actual: Outcome) -> str | None:
@@ -58,20 +53,30 @@ def exit_difference(expected: Outcome, actual: Outcome) -> str | None:
 def difference(
     expected: Outcome, actual: Outcome, files: list[str], measured: list[str], tolerance: float | None
 ) -> str | None:
-    """Lines that report a `measured` number are left out, since those are meant to change."""
-    if different := exit_difference(expected, actual):
-        return different
+    """The values of `measured` numbers are left out, since those are meant to change."""
     pairs = {"output": (expected.stdout, actual.stdout)}
     pairs |= {name: (expected.files.get(name, MISSING), actual.files.get(name, MISSING)) for name in files}
-    for name, (wanted, got) in pairs.items():
-        if wanted.digest == got.digest:
-            continue
-        if not (wanted.whole and got.whole):
-            return f"{name} differs; past {KEPT_BYTES >> 20} MB it can only be compared exactly"
-        sides = ([line for line in o.text.split("\n") if not any(m in line for m in measured)] for o in (wanted, got))
-        for number, (left, right) in enumerate(itertools.zip_longest(*sides), 1):
-            if left != right and not _same_numbers(left, right, tolerance):
-                return f"{name}, line {number}:\nexpected: {clip(repr(left))}\ngot:      {clip(repr(right))}"
+    found = (_first_difference(name, *pair, measured, tolerance) for name, pair in pairs.items())
+    return exit_difference(expected, actual) or next(filter(None, found), None)
+
+
+def differing_files(first: Outcome, second: Outcome, tolerance: float | None) -> list[str]:
+    pairs = ((name, output, second.files.get(name, MISSING)) for name, output in first.files.items())
+    return [pair[0] for pair in pairs if _first_difference(*pair, [], tolerance)]
+
+
+def _first_difference(
+    name: str, wanted: Output, got: Output, measured: list[str], tolerance: float | None
+) -> str | None:
+    if wanted.digest == got.digest:
+        return None
+    if not (wanted.whole and got.whole):
+        return f"{name} differs; past {KEPT_BYTES >> 20} MB it can only be compared exactly"
+    sides = (readings.masked(measured, output.text).split("\n") for output in (wanted, got))
+    for number, (left, right) in enumerate(itertools.zip_longest(*sides), 1):
+        if left != right and not _same_numbers(left, right, tolerance):
+            ours, theirs = ("nothing more" if line is None else clip(repr(line)) for line in (left, right))
+            return f"{name}, line {number}:\nexpected: {ours}\ngot:      {theirs}"
     return None
 
 
@@ -80,7 +85,7 @@ def _same_numbers(left: str | None, right: str | None, tolerance: float | None) 
         return False
     ours, theirs = DECIMAL.split(left), DECIMAL.split(right)
     return ours[::2] == theirs[::2] and all(
-        int(a) == int(b) if (a + b).isdigit() and len(a + b) < 4000 else close_enough(float(a), float(b), tolerance)
+        a == b if re.fullmatch(r"[-+\d]+", a + b) else close_enough(float(a), float(b), tolerance)
         for a, b in zip(ours[1::2], theirs[1::2], strict=True)
     )
 

@@ -3,9 +3,10 @@
 A value is null, a boolean, a number, a string, or a list that starts with a tag:
     [list | tuple | set | frozenset | iterator, [VALUE, ...]]      [dict, [[KEY, VALUE], ...]]
     [bytes | bytearray | int, HEX]      [object, TYPE NAME, STATE]      [raised, TYPE NAME]      [cycle, DEPTH]
-Sets and dicts arrive sorted. An object's state is a value, or [fields, {NAME: VALUE}].
+Sets arrive sorted; a dict's order plays no part. An object's state is a value, or [fields, {NAME: VALUE}].
 """
 
+import json
 import math
 from typing import Any
 
@@ -46,7 +47,8 @@ def difference(expected: Any, actual: Any, tolerance: float | None, at: str = ""
     elif len(parts[0]) != len(actual[1]):
         return here
     elif tag == "dict":
-        items = list(zip(parts[0], actual[1], strict=True))
+        ours, theirs = (sorted(side, key=lambda item: json.dumps(item[0])) for side in (parts[0], actual[1]))
+        items = list(zip(ours, theirs, strict=True))
         if any(difference(left[0], right[0], None) for left, right in items):
             return here
         children = [(f"[{show(left[0])}]", left[1], right[1]) for left, right in items]

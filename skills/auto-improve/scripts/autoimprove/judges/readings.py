@@ -15,11 +15,25 @@ class Reading(NamedTuple):
     unit: str
 
 
+def find(name: str, output: str) -> list[str]:
+    """Every value given as `name: value`, `name=value`, `METRIC name=value` or JSON."""
+    output = re.sub(r"\x1b\[[0-9;]*m|^\ufeff", "", output).replace("\r", "\n")
+    return [*re.findall(rf"{_label(name)}(.*?)[ \t]*$", output, re.MULTILINE), *_from_json(name, output)]
+
+
+def masked(names: list[str], output: str) -> str:
+    for name in names:
+        output = re.sub(rf'({_label(name)}|"{re.escape(name)}"\s*:\s*"?){NUMBER}', r"\1#", output, flags=re.MULTILINE)
+    return output
+
+
+def _label(name: str) -> str:
+    return rf"^[ \t]*(?:METRIC[ \t]+)?{re.escape(name)}[ \t]*[:=][ \t]*"
+
+
 def read(name: str, output: str) -> Reading:
-    """From `name: value`, `name=value`, `METRIC name=value` or JSON. Raises ValueError with the cause."""
-    output = re.sub(r"\x1b\[[0-9;]*m", "", output)
-    line = rf"^[ \t]*(?:METRIC[ \t]+)?{re.escape(name)}[ \t]*[:=][ \t]*(.*?)[ \t]*$"
-    found = [*re.findall(line, output.replace("\r", "\n"), re.MULTILINE), *_from_json(name, output)]
+    """Raises ValueError with the cause."""
+    found = find(name, output)
     if not found:
         raise ValueError(f"it printed no line like `{name}: 1.23` on standard output")
     if len(found) > 1:

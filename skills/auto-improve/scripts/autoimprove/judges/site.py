@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autoimprove import process
 from autoimprove.errors import Failure
+from autoimprove.judges import labels
 from autoimprove.judges.base import Rejected, Setting
 from autoimprove.judges.copy import Copy
 from autoimprove.process import system
@@ -14,17 +15,20 @@ PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
 
 
 class Site:
-    """`side` is a for the incumbent, b for the candidate, or j for the generator and the original."""
+    """`side` is a for the incumbent, b for the candidate, and j or o for the generator and the original."""
 
     def __init__(self, setting: Setting, side: str) -> None:
         self.setting, self.side = setting, side
         self.copy = Copy(setting.frozen, f"{setting.lane}{side}")
         self.cwd = self.copy.project / setting.folder
+        self.patience: float | None = None  # overrides the allowance for the workload
 
-    def hold(self, version: Version, holdout: bool = False) -> None:
-        self.copy.hold(version, self._build, holdout)
+    def hold(self, version: Version, holdout: bool = False, aliases: labels.Aliases | None = None) -> None:
+        aliases = aliases or {}
+        self.copy.hold(version, lambda: self._build(aliases), holdout, ",".join(aliases.values()))
 
-    def _build(self) -> None:
+    def _build(self, aliases: labels.Aliases) -> None:
+        labels.disguise_files(self.setting, self.copy.project, aliases)
         if command := self.setting.brief.workload.build:
             result = self.run(command, 0, "build")
             if not result.ok:
@@ -55,7 +59,7 @@ class Site:
             "PWD": str(self.cwd),
             "HOME": str(self.copy.home),
             "XDG_CACHE_HOME": str(self.copy.home / ".cache"),
-            "TMPDIR": str(self.copy.tmp),
+            **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.copy.tmp)),
         }
 
     def allowance(self, step: str) -> float:
@@ -65,6 +69,8 @@ class Site:
         stated = self.setting.brief.workload.timeout
         if stated:
             limit = stated if step == "workload" else max(limit, stated)
+        if self.patience and step == "workload":
+            limit = self.patience
         return min(limit, self.setting.seconds_left())
 
     def took(self, step: str, seconds: float) -> None:
@@ -90,14 +96,15 @@ class Site:
             watch_memory=watch_memory,
         )
         if result.over:
-            raise self.fault("timeout" if result.over.limit == "time" else "crashed", f"`{command}`\n{result.tail}")
+            what = self.setting.brief.workload.command if step == "workload" else command
+            raise self.fault("timeout" if result.over.limit == "time" else "crashed", f"`{what}`\n{result.tail}")
         self.took(step, result.cost.wall)
         return result
 
     def fault(self, reason: str, why: str) -> Rejected | Failure:
         """Only the candidate can lose. When anything else breaks, nothing has been learned about it."""
         self.setting.seconds_left()
-        why = why.replace(f"{self.copy.project}/", "")
+        why = labels.reveal(why.replace(f"{self.copy.project}/", ""), self.setting.memo.get("aliases") or {})
         if self.side == "b":
             return Rejected(reason, why)
         return Failure(

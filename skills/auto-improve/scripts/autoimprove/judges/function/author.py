@@ -33,14 +33,17 @@ class Author:
 
     def broken_properties(self, inputs: str, shown: Path) -> list[tuple[int, str]]:
         check = self.setting.brief.oracle.properties
-        return list(self.ask(check, "properties", check=check, file=inputs, shown=str(shown))["broken"])
+        order = {"check": check, "function": self.setting.brief.workload.function, "file": inputs, "shown": str(shown)}
+        return list(self.ask(check, "properties", **order)["broken"])
 
     def check_text(self, given: str, printed: str) -> str | None:
         """The property check of a command, whose one argument is its input."""
         inputs, shown = self.scratch / "text.json", self.scratch / "printed.json"
         inputs.write_text(json.dumps([[given]]))
         shown.write_text(json.dumps([{"result": printed, "trace": ""}]))
-        return next((message for _, message in self.broken_properties(str(inputs), shown)), None)
+        broken = self.broken_properties(str(inputs), shown)
+        shown.unlink()
+        return next((message for _, message in broken), None)
 
     def dismiss(self) -> None:
         """End the workers; the next order starts new ones."""

@@ -51,6 +51,9 @@ class Referee:
                 inputs = self._describe(file)
                 call, message = min(broken, key=lambda item: inputs[item[0]])
                 raise Rejected("incorrect", f"input: {plain.clip(inputs[call][1])}\n{message}")
+        # Results are shown off the clock, so what passed must be what was there when the clock stopped.
+        if (disputed or self.oracle.properties) and self.candidate.ask("give").get("digests") != digests[1]:
+            raise Rejected("cheat", "its results were still changing after the calls had returned")
 
     def _describe(self, file: str) -> list[tuple[int, str]]:
         return list(self.author.ask(self.generator, "describe", file=file)["inputs"])

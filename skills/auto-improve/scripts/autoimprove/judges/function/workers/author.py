@@ -97,6 +97,8 @@ def _smaller(value: Any) -> Iterator[Any]:
 def properties(order: Order) -> Order:
     from .rebuilding import rebuild
 
+    if order["function"].partition(":")[0].endswith(".py"):
+        find(order["function"])  # the original, whose classes the results are rebuilt with
     check, broken = find(order["check"]), []
     with open(order["shown"]) as source:
         calls = json.load(source)

@@ -71,6 +71,8 @@ class Caller:
             return self.loop.run_until_complete(_finish(result))
         if isinstance(result, Iterator):
             return Drained(result)
+        if type(result) is type(_trace):
+            raise TypeError("a function cannot be compared; measure a wrapper that calls it and returns plain data")
         self.settled.add(type(result))
         return result
 
@@ -133,10 +135,8 @@ def main() -> None:
 def _carry_out(caller: Caller, order: Order) -> Order:
     module, _, name = order["do"].rpartition(".")
     if not module and hasattr(caller, name):
-        answer: Order = getattr(caller, name)(order)
-        return answer
+        return dict(getattr(caller, name)(order))
     writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # this folder may be in the user's repo
     handler = getattr(importlib.import_module(f".{module or 'author'}", __package__), name)
     sys.dont_write_bytecode = writing
-    answer = handler(caller, order) if module else handler(order)
-    return answer
+    return dict(handler(caller, order) if module else handler(order))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import collections
 import datetime
 import decimal
 import enum
 import functools
+import importlib
 import pathlib
 import sys
+import types
 from typing import Any
 
 from .values import BUILT_IN, MOMENTS
@@ -16,55 +19,69 @@ from .values import BUILT_IN, MOMENTS
 SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset, "iterator": list}
 
 
-def rebuild(value: Any) -> Any:
+def rebuild(value: Any, above: tuple[Any, ...] = ()) -> Any:
+    """`above` holds the enclosing objects, as far as they exist yet, for a cycle to lead back to."""
     if not isinstance(value, list):
         return value
     tag, content = value[0], value[-1]
     if tag in SEQUENCES:
-        return SEQUENCES[tag](map(rebuild, content))
+        return SEQUENCES[tag](rebuild(item, (*above, None)) for item in content)
     if tag == "dict":
-        return {rebuild(key): rebuild(item) for key, item in content}
+        made: dict[Any, Any] = {}
+        made.update((rebuild(key), rebuild(item, (*above, made))) for key, item in content)
+        return made
     if tag == "fields":
-        return {name: rebuild(item) for name, item in content.items()}
+        return {name: rebuild(item, (*above, None)) for name, item in content.items()}
     if tag in ("bytes", "bytearray"):
         return (bytes if tag == "bytes" else bytearray).fromhex(content)
     if tag == "int":
         return int(content, 16)
     if tag == "object":
-        return _object(value[1], rebuild(content))
-    return None  # a cycle's way back
+        return _object(value[1], content, above)
+    return above[-content] if tag == "cycle" else None
 
 
-def _object(name: str, state: Any) -> Any:
+def _object(name: str, content: Any, above: tuple[Any, ...]) -> Any:
     """An object of a class that cannot be rebuilt is given to the check as its state."""
-    if name.startswith("numpy."):
-        import importlib
-
-        array = importlib.import_module("numpy").array(state[2], dtype=state[0]).reshape(state[1])
-        return array if name == "numpy.ndarray" else array[()]
     kind = _class(name)
+    has_fields = isinstance(content, list) and content[0] == "fields"
+    made = None
+    if kind and has_fields and "" not in content[1]:
+        made = types.SimpleNamespace.__new__(kind) if issubclass(kind, types.SimpleNamespace) else object.__new__(kind)
+    state = rebuild(content, (*above, made))
+    if kind is None or not has_fields:
+        return _from_state(name, kind, state)
+    if made is None:
+        base: Any = next((base for base in BUILT_IN if issubclass(kind, base)), None)
+        if issubclass(kind, BaseException):
+            made = BaseException.__new__(kind, *state.pop("")[0])
+        elif base is None:
+            return state
+        else:
+            made = base.__new__(kind, inside := state.pop(""))
+            if base in (dict, list, set, bytearray):
+                base.__init__(made, inside)
+    for field, item in state.items():
+        object.__setattr__(made, field, item)
+    return made
+
+
+def _from_state(name: str, kind: Any, state: Any) -> Any:
+    if name.startswith("numpy.") and isinstance(state, list):
+        dtype = ast.literal_eval(state[0]) if state[0].startswith("[") else state[0]
+        array = importlib.import_module("numpy").array(state[2], dtype=dtype).reshape(state[1])
+        return array if name == "numpy.ndarray" else array[()]
     if kind is None:
         return state
     if name in MOMENTS:
         return kind.fromisoformat(state)
-    if kind is datetime.timedelta:
+    if kind in (datetime.timedelta, complex, range):
         return kind(*state)
     if issubclass(kind, enum.Enum):
-        return kind[state] if isinstance(state, str) else kind(state)
-    if issubclass(kind, (complex, decimal.Decimal, pathlib.PurePath, collections.deque, collections.OrderedDict)):
+        return kind[state] if isinstance(state, str) else kind(*state)
+    if issubclass(kind, (decimal.Decimal, pathlib.PurePath, collections.deque, collections.OrderedDict)):
         return kind(state)
-    if not isinstance(state, dict):
-        return state
-    base: Any = next((base for base in BUILT_IN if issubclass(kind, base)), object)
-    if base is object and "" in state:
-        return state
-    content = state.pop("", None)
-    made = object.__new__(kind) if base is object else base.__new__(kind, content)
-    if base in (dict, list, set, bytearray):
-        base.__init__(made, content)
-    for field, item in state.items():
-        object.__setattr__(made, field, item)
-    return made
+    return state
 
 
 def _class(name: str) -> Any:

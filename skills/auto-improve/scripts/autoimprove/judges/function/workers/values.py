@@ -10,9 +10,10 @@ from typing import Any
 
 CONTAINERS = (list, tuple, set, frozenset)
 BUILT_IN: tuple[Any, ...] = (dict, *CONTAINERS, str, bytes, bytearray, int, float)
-AS_TEXT = {"decimal.Decimal", "builtins.complex", "builtins.range", "builtins.slice", "builtins.ellipsis"}
+AS_TEXT = {"decimal.Decimal", "builtins.slice", "builtins.ellipsis"}
 MOMENTS = {"datetime.datetime", "datetime.date", "datetime.time"}
 NAMED = {"builtins.function", "builtins.builtin_function_or_method", "builtins.method", "builtins.module"}
+HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
 class Raised:
@@ -41,7 +42,7 @@ def name_of(kind: type) -> str:
 
 class Reducer:
     def __init__(self) -> None:
-        self.lazy: dict[int, tuple[Any, Drained]] = {}  # iterators found inside results
+        self.lazy: dict[int, Any] = {}  # parts of results that were computed only when they were looked at
 
     def state(self, value: Any, for_digest: bool = False) -> Any:
         """What an object that is not of a built-in type holds, one level down."""
@@ -50,7 +51,11 @@ class Reducer:
         if isinstance(value, type) or name in NAMED:
             return getattr(value, "__qualname__", value.__name__)
         if "enum.Enum" in ancestors:
-            return value._name_ or value._value_
+            return value._name_ if value._name_ in kind.__members__ else [value._value_]
+        if kind is complex:
+            return [value.real, value.imag]
+        if kind is range:
+            return [value.start, value.stop, value.step]
         if name in AS_TEXT or "pathlib.PurePath" in ancestors or kind.__module__.startswith("pathlib"):
             return str(value)
         if name in MOMENTS:
@@ -59,7 +64,7 @@ class Reducer:
             return [value.days, value.seconds, value.microseconds]
         if "numpy.ndarray" in ancestors or "numpy.generic" in ancestors:
             raw = for_digest and not value.dtype.hasobject and name == "numpy.ndarray"
-            return [str(value.dtype), list(value.shape), value.tobytes() if raw else value.tolist()]
+            return [str(value.dtype), list(value.shape), value.tobytes() if raw else _items(value)]
         if name.startswith("pandas.") and hasattr(value, "to_numpy"):
             return [str(getattr(value, "dtypes", "")), [*map(list, getattr(value, "axes", []))], value.to_numpy()]
         if name == "re.Match":
@@ -89,11 +94,14 @@ class Reducer:
                     fields[name] = getattr(value, name)
         declared = getattr(kind, "__dataclass_fields__", None)
         if declared is not None:
-            return Fields({name: getattr(value, name, None) for name, field in declared.items() if field.compare})
+            names = [name for name, field in declared.items() if field.compare and field._field_type.name == "_FIELD"]
+            if not all(name in fields for name in names):
+                self.lazy[id(value)] = value
+            return Fields({name: getattr(value, name, None) for name in names})
         for base in BUILT_IN:
             if isinstance(value, base):
                 return Fields(fields, **{"": str.__str__(value) if base is str else base(value)})
-        if any(base is not object and not _written_in_python(base) for base in kind.__mro__):
+        if any(map(_hides_state, kind.__mro__)):
             try:  # a type written in C keeps its state out of sight, except from pickling
                 fields[""] = list(value.__reduce_ex__(2)[1:])
             except TypeError:
@@ -119,8 +127,7 @@ class Reducer:
         if kind is Fields:
             return ["fields", {str(name): self.plain(item, above) for name, item in value.items()}]
         if kind is dict:
-            pairs = [[self.plain(key, above), self.plain(item, above)] for key, item in value.items()]
-            return ["dict", sorted(pairs, key=lambda pair: json.dumps(pair[0]))]
+            return ["dict", [[self.plain(key, above), self.plain(item, above)] for key, item in value.items()]]
         if kind in CONTAINERS:
             items = [self.plain(item, above) for item in value]
             return [kind.__name__, sorted(items, key=json.dumps) if kind in (set, frozenset) else items]
@@ -158,7 +165,15 @@ class _Fingerprinter(_pickle.Pickler):
         return slice, ("object", name_of(kind), self.reducer.state(value, for_digest=True))
 
 
-def _written_in_python(kind: type) -> bool:
-    return (
-        "__dict__" in vars(kind) or "__slots__" in vars(kind) or bool(kind.__flags__ & 1 << 9 and kind.__dictoffset__)
-    )
+def _items(array: Any) -> Any:
+    """A long double's `tolist` gives long doubles again."""
+    shorter = {"g": "d", "G": "D"}.get(array.dtype.char)
+    return (array.astype(shorter) if shorter else array).tolist()
+
+
+def _hides_state(kind: type) -> bool:
+    """Whether it is written in C and has room for more than a `__dict__`."""
+    by_class_statement = kind.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE
+    if by_class_statement and ("__slots__" in vars(kind) or kind.__dictoffset__):
+        return False
+    return kind.__basicsize__ > object.__basicsize__ and name_of(kind) != "types.SimpleNamespace"
