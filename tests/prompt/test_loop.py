@@ -69,6 +69,20 @@ def test_a_winner_is_sampled_afresh_before_it_defends_its_place(begin, attempt):
     assert sum(call.system == winner for call in server.calls) >= 20
 
 
+def test_a_baseline_is_paid_for_once_but_a_later_run_draws_its_own(serve, write, attempt, command):
+    write(rows(20), NAIVE)
+    server = serve(model)
+    command("init", "--model", "openai:m")
+    command("audit")
+    baseline, server.calls = len(server.calls), []
+    assert command("start").exit_code == 0 and not server.calls
+    attempt("great", "utmost")
+    command("abort")
+    server.calls = []
+    command("start")
+    assert len(server.calls) == baseline > 0
+
+
 def test_only_open_rows_reach_the_proposer(begin, attempt, command):
     begin()
     shown = command("evaluate", "--json").data

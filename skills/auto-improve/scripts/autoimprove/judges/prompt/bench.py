@@ -1,5 +1,6 @@
 """A run's eval set as frozen at `start`: its split, and the evaluator that works within the run's budget."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from autoimprove.models import Model, Settings, Wallet
 from autoimprove.version import Version
 
 HOLDOUT_USD = "holdout usd"  # in the memo: the dollars set aside for `finish`
+DRAW_SECONDS = 3600
 FAILURES_WANTED = 10
 STUDY_STEP, MOST_STUDIED = 20, 400
 
@@ -43,6 +45,8 @@ class Bench:
             chosen = Settings.load(setting.frozen.root / setting.folder)
             chosen.default_model = chosen.choose(workload.model)
             setting.memo["models"] = msgspec.to_builtins(chosen)
+            setting.memo["draw"] = self._unclaimed_draw()
+        self.draw: str = setting.memo.get("draw")
         self.settings = msgspec.convert(setting.memo.get("models"), Settings)
         saved = 0.0 if setting.holdout else setting.memo.get(HOLDOUT_USD) or 0.0
         cap = None if setting.usd_left is None else setting.usd_left - saved
@@ -58,6 +62,20 @@ class Bench:
             setting.seconds_left,
         )
 
+    @property
+    def _draw_file(self) -> Path:
+        return files.cache_folder() / "draws" / files.digest(bytes(self.setting.frozen.root))[:16]
+
+    def _unclaimed_draw(self) -> str:
+        """A run samples afresh, but may take over the baseline of a recent `audit` or interrupted `start`."""
+        file = self._draw_file
+        if not file.exists() or time.time() - file.stat().st_mtime > DRAW_SECONDS:
+            files.write_atomically(file, self.setting.frozen.uid.encode())
+        return file.read_text()
+
+    def claim_draw(self) -> None:
+        self._draw_file.unlink(missing_ok=True)
+
     def _read(self, name: str) -> examples.EvalSet:
         data = self.setting.frozen.read(self.setting.path(name))
         return examples.parse(files.decode(data, name), Path(name).name)
@@ -72,7 +90,7 @@ class Bench:
         return Template.parse(text, name)
 
     def grade_open(self, template: Template, rows: Sequence[examples.Row]) -> list[Graded]:
-        return self.evaluator.grade(template, rows, self.setting.frozen.uid)
+        return self.evaluator.grade(template, rows, self.draw)
 
     def locate(self, name: str) -> Path:
         return self.setting.frozen.root / self.setting.path(name)

@@ -65,7 +65,7 @@ class Scoring:
             prompt = terms.prompt or str(run.locate(workload.prompt))
             terms = replace(terms, **{key: getattr(workload, key) for key in unset} | {"prompt": prompt})
             found, self.rows = run.examples, flat(run.split.open[:MOST_STUDIED])
-            self.wallet, self.draw, settings = run.wallet, run.setting.frozen.uid, run.settings
+            self.wallet, self.draw, settings = run.wallet, run.draw, run.settings
             self.wallet.cap = min((cap for cap in (usd, self.wallet.cap) if cap is not None), default=None)
             terms.model = terms.model or run.model.name
             say(f"a run is under way, so only {len(self.rows)} open rows are scored; the others decide its verdicts")

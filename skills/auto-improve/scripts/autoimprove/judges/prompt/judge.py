@@ -2,19 +2,18 @@
 
 import functools
 import random
-import time
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from autoimprove.errors import BudgetSpent, Failure, NotReady, Problem
+from autoimprove.errors import BudgetSpent
 from autoimprove.judges import counts
 from autoimprove.judges.base import Baseline, Rejected, Verdict
 from autoimprove.judges.code import CodeJudge
-from autoimprove.judges.prompt import summary
+from autoimprove.judges.prompt import outlook, summary
 from autoimprove.judges.prompt.bench import HOLDOUT_USD, Bench
 from autoimprove.judges.prompt.copying import copied
 from autoimprove.judges.prompt.grading import Graded
-from autoimprove.judges.prompt.split import SEALED_SHARE, Group, flat
+from autoimprove.judges.prompt.split import Group, flat
 from autoimprove.judges.prompt.template import BadPrompt, Template
 from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
@@ -25,7 +24,7 @@ from autoimprove.version import Version
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
 PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
 GLIMPSE_ROWS = 10
-LEAST_CHURN = 0.05  # even with a model that never varies, a real edit flips some rows at random
+USUAL_CALLS = 16  # in flight during a look
 
 
 class PromptJudge(CodeJudge):
@@ -34,51 +33,18 @@ class PromptJudge(CodeJudge):
         return Bench(self.setting)
 
     def baseline(self) -> Baseline:
-        original, began, oracle = self.setting.original, time.monotonic(), self.brief.oracle
-        if list(original.files) != [self.setting.path(self.brief.workload.prompt)]:
-            raise NotReady([Problem("brief", "`target` must be the prompt and nothing else", "leave `target` out")])
-        if oracle.compares or oracle.properties:
-            fix = "a prompt's oracle is its eval set, with `must_keep`, `must_not` and `command` if you like"
-            raise NotReady([Problem("oracle", "`same_as_original`, `tolerance` and `properties` are for code", fix)])
-        try:
-            bench, parts = self.bench, self.bench.split
-            bench.original.check(flat(parts.everything))
-        except Failure as failure:
-            raise NotReady([Problem("oracle", failure.message, failure.next_step)]) from None
-        if min(len(parts.deciding), len(parts.sealed)) < stats.FEWEST_WINS:
-            message = (
-                f"{len(parts.deciding)} different rows to decide keeps and {len(parts.sealed)} sealed prove nothing"
-            )
-            raise NotReady([Problem("oracle", message, "give the eval set 20 different rows at least, and better 150")])
+        original = self.setting.original
+        bench = self.bench = outlook.checked_bench(self.setting)
         super().screen(original)
-        results = bench.evaluator.grade(bench.original, flat(parts.deciding), f"{self._draw(original)} before")
+        results = bench.evaluator.grade(bench.original, flat(bench.split.deciding), f"{self._draw(original)} before")
         self._save_for_holdout(results, growth=2)
-        score, seconds = bench.scheme.score(results), time.monotonic() - began
-        rise, notes = self._reach(score, results)
+        score = bench.scheme.score(results)
+        rise, notes = outlook.reach(bench, score)
+        # From the replies' own times, since they may have come from the cache.
+        seconds = 2 * sum(graded.reply.seconds for graded in results) / min(bench.model.concurrency, USUAL_CALLS)
         if self.metric == "tokens":
             return Baseline(value=_tokens(bench.original), try_seconds=seconds, notes=notes)
-        return Baseline(value=score, detectable=rise / (score or 1.0), try_seconds=2 * seconds, notes=notes)
-
-    def _reach(self, score: float, results: Sequence[Graded]) -> tuple[float, list[str]]:
-        """What this many rows can prove, said before any try is spent."""
-        bench, original = self.bench, self.setting.original
-        supply = min(len(bench.split.deciding), len(bench.split.sealed))
-        first = bench.study(bench.original)[: 2 * PROBE_ROWS]
-        again = bench.evaluator.grade(bench.original, [graded.row for graded in first], self._draw(original))
-        noise = fmean(change**2 for change in stats.differences(summary.paired(first, again, bench.scheme)))
-        rise = stats.provable(supply, churn := max(LEAST_CHURN, noise))
-        aim = 0.1 if rise > 0.15 else rise / 2
-        rows = round(stats.supply_for(aim, churn) / SEALED_SHARE, -1)
-        notes = [
-            "{} rows are open to study, {} decide keeps and {} are sealed".format(*map(len, map(flat, bench.split))),
-            f"{bench.model.name} scores {score:.2f}. A change of {rise:.2f} in the score can usually be proved, and "
-            f"one under {stats.FEWEST_WINS / supply:.2f} hardly ever; about {rows:.0f} rows would prove {aim:.2f}",
-        ]
-        if self.metric == "score" and (1 - score) * supply < stats.FEWEST_WINS - 1e-9:
-            notes.append("too few rows fail for a gain to be proved: add harder rows, or use `metric: tokens`")
-        if results[0].reply.usd is None:
-            notes.append(f"the price of {bench.model.name} is unknown, so its calls are not in the dollars spent")
-        return rise, notes
+        return Baseline(value=score, detectable=rise / (score or 1.0), try_seconds=seconds, notes=notes)
 
     def screen(self, candidate: Version) -> None:
         parts = self.bench.split
@@ -102,7 +68,7 @@ class PromptJudge(CodeJudge):
         if self.metric == "tokens":
             return Pace()
         hands = max(1, min(16, len(self.bench.split.open) // GLIMPSE_ROWS))
-        return Pace(min(hands, 3), hands, (LEAST_CHURN / GLIMPSE_ROWS) ** 0.5)
+        return Pace(min(hands, 3), hands, (outlook.LEAST_CHURN / GLIMPSE_ROWS) ** 0.5)
 
     def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """On open rows, since the best of many on the deciding rows would be flattered by them."""
@@ -118,6 +84,7 @@ class PromptJudge(CodeJudge):
         return Pair(bench.scheme.score(before), bench.scheme.score(after))
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
+        self.bench.claim_draw()
         self.screen(candidate)
         old, new = self.bench.template(incumbent), self.bench.template(candidate)
         if old == new:
@@ -163,7 +130,7 @@ class PromptJudge(CodeJudge):
 
     def _draw(self, incumbent: Version) -> str:
         """New with every keep, so that the replies which won a prompt its place are never used to defend it."""
-        return f"{self.setting.frozen.uid} {incumbent.id}"
+        return f"{self.bench.draw} {incumbent.id}"
 
     def _looks(self, incumbent: Version, old: Template, new: Template) -> Iterator[list[Pair]]:
         groups, pairs = list(self.bench.split.deciding), list[Pair]()

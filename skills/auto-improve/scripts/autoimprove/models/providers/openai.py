@@ -47,10 +47,10 @@ class Client:
             extra_body={self.limit_name: request.max_tokens, **self.parameters},
         )
         choice, used = completion.choices[0], completion.usage
-        usage = Usage(int(used.prompt_tokens), int(used.completion_tokens)) if used else None
+        usage = Usage(used.prompt_tokens, used.completion_tokens or 0) if used and used.total_tokens else None
         if choice.message.refusal:
             return Reply(choice.message.refusal, "blocked", usage)
-        return Reply(choice.message.content or "", STOPS.get(choice.finish_reason, "ok"), usage)
+        return Reply("".join(choice.message.content or ""), STOPS.get(choice.finish_reason, "ok"), usage)
 
     def _draw(self, request: Request) -> Reply:
         width, height = map(float, request.aspect_ratio.split(":"))
