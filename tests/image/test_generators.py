@@ -1,9 +1,12 @@
+import json
 import shlex
 from pathlib import Path
 
 import pytest
+from autoimprove.cli import auto_improve
 from autoimprove.judges.image.checks import _yes_or_no
 from autoimprove.propose.illustrate.demo import run_demo
+from click.testing import CliRunner
 from image.drawn import draw, saved, svg
 from image.world import VISION, World
 from PIL import Image
@@ -107,6 +110,15 @@ def test_a_request_that_cannot_run_says_why_and_leaves_no_run(illustrate, site, 
     result = illustrate(*arguments, code=code)
     assert hint in result["error"] + result["next"]
     assert not list(site.rglob("ledger.sqlite"))
+
+
+@pytest.mark.parametrize("command", ["finish", "abort"])
+def test_an_open_image_run_can_be_ended_and_the_same_request_then_begins_another(illustrate, site, command):
+    (site / "a.svg").write_text(svg(paper="#FFFFFF"))
+    first = illustrate("--subject=boat", "--svg=a.svg")
+    ended = json.loads(CliRunner().invoke(auto_improve, [command, "--json"]).stdout)
+    assert (ended["run"], ended["stopped"], ended["score"]) == (first["run"], "asked", 4)
+    assert illustrate("--subject=boat", "--generator=assistant")["run"].startswith("002")
 
 
 def test_the_demo_improves_for_real_and_says_what_it_did_not_check(site):

@@ -27,7 +27,7 @@ def test_a_run_climbs_to_a_perfect_image_and_leaves_its_files(serve, illustrate)
     images = [f"iteration-{label}.png" for label in ("00", "01a", "01b", "01c", "02a", "02b", "02c")]
     assert sorted(path.name for path in folder.iterdir()) == ["best-subject.txt", "best.png", *images, "log.json"]
     assert ((folder / "best.png").read_bytes(), (folder / "best-subject.txt").read_text()) == (painted("d"), "d\n")
-    assert (reasons(result), reasons(result, "02")) == (["worse", "better", "worse"], ["better", "worse", "tie"])
+    assert (reasons(result), reasons(result, "02")) == (["worse", "better", "worse"], ["better", "tie", "tie"])
     assert "iteration 1: winner 01b, best so far 9/10 (01b), stalls 0" in result["said"]
     assert len({result["log"][f"01{letter}"]["aim"] for letter in "abc"}) == 3
     assert "no_text: seen for no_text" in world.mutations[0]
@@ -64,7 +64,7 @@ def test_a_win_that_does_not_hold_when_judged_again_goes_to_the_next_best(serve,
     serve(World(["fickle", "b no_text", "c no_text no_blobs"]))
     result = illustrate(FLAWED, "--iterations=1")
     assert (reasons(result), result["score"], result["stopped"]) == (
-        ["unconfirmed", "better", "worse"],
+        ["unconfirmed", "better", "tie"],
         9,
         "iterations",
     )

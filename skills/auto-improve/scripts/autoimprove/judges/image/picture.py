@@ -3,12 +3,12 @@
 import io
 import re
 import sys
-from typing import Literal
 from xml.etree import ElementTree
 
 from PIL import Image, ImageOps
 
 from autoimprove import process
+from autoimprove.judges.image.unscored import NoScore
 
 SVG = "http://www.w3.org/2000/svg"
 RENDER_SECONDS = 30
@@ -17,16 +17,6 @@ RENDER = """import sys, resvg_py
 font = "Helvetica" if sys.platform == "darwin" else "DejaVu Sans"
 fonts = dict.fromkeys(["font_family", "serif_family", "sans_serif_family"], font)
 sys.stdout.buffer.write(resvg_py.svg_to_bytes(sys.stdin.buffer.read().decode(), dpi=96, **fonts))"""
-
-
-class NoScore(Exception):
-    """Why a variant cannot be judged. It is recorded as this, never as a score."""
-
-    def __init__(
-        self, kind: Literal["blocked", "empty", "unreadable", "draw-failed", "check-failed"], why: str
-    ) -> None:
-        super().__init__(why)
-        self.kind = kind
 
 
 def size_for(ratio: tuple[int, int]) -> tuple[int, int]:

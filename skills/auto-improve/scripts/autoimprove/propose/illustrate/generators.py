@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autoimprove import process
-from autoimprove.judges.image.picture import NoScore, is_svg, size_for, to_png
-from autoimprove.models import Denied, Model, ModelFailure, Reply, Request, redact
+from autoimprove.judges.image.picture import is_svg, size_for, to_png
+from autoimprove.judges.image.unscored import NoScore, call
+from autoimprove.models import Model, Reply, Request, redact
 
 COMMAND_SECONDS = 900
 # The shapes that Gemini's image models share. Any other is cropped from the nearest.
@@ -33,12 +34,12 @@ class Order(NamedTuple):
 
 def by_image_model(model: Model, order: Order) -> bytes:
     width, height = min(RATIOS, key=lambda r: abs(math.log(r[0] * order.ratio[1] / (r[1] * order.ratio[0]))))
-    return _call(model, Request(order.prompt, aspect_ratio=f"{width}:{height}")).image
+    return _drawn(model, Request(order.prompt, aspect_ratio=f"{width}:{height}")).image
 
 
 def by_svg_model(model: Model, order: Order) -> bytes:
     system = f"You are an illustrator. Reply with SVG code only. {SVG_RULES.format(*size_for(order.ratio))}"
-    text = _call(model, Request(order.prompt, system, max_tokens=8192)).text
+    text = _drawn(model, Request(order.prompt, system, max_tokens=8192)).text
     if drawing := re.search(r"<svg\s.*</svg>", text, re.DOTALL):
         return drawing[0].encode()
     raise NoScore("empty", f"{model.name} wrote no SVG: {text[:120]!r}")
@@ -65,15 +66,8 @@ def by_command(command: str, folder: Path, order: Order) -> bytes:
         ) from None
 
 
-def _call(model: Model, request: Request) -> Reply:
-    try:
-        reply = model.call(request)
-    except Denied:
-        raise
-    except ModelFailure as failure:
-        raise NoScore("draw-failed", failure.message) from None
-    if reply.outcome == "blocked":
-        raise NoScore("blocked", f"safety block from {model.name}: {reply.text[:200] or 'no reason given'}")
+def _drawn(model: Model, request: Request) -> Reply:
+    reply = call(model, request, "draw-failed")
     if not reply.ok:
         said = f": {reply.text[:120]!r}" if reply.text else ""
         raise NoScore("empty", f"{model.name} returned no whole image ({reply.outcome}){said}")

@@ -13,7 +13,7 @@ from autoimprove.errors import BudgetSpent, Misuse
 from autoimprove.judges.base import Verdict
 from autoimprove.judges.image import picture, style
 from autoimprove.judges.image.checks import Judgement
-from autoimprove.judges.image.picture import NoScore
+from autoimprove.judges.image.unscored import NoScore
 from autoimprove.models import Wallet, each
 from autoimprove.propose.illustrate import generators, mutator
 from autoimprove.propose.illustrate.job import Crew, Job, hire, subject_version
@@ -46,7 +46,6 @@ class Studio:
         return hire(self.job, self.folder, self.wallet)
 
     def iterate(self, standing: Standing, drawings: Sequence[Path] = ()) -> list[Variant]:
-        _hired_before_the_threads_start = self.crew
         began, spent = time.monotonic(), self.store.spent()
         variants = self._receive(drawings, standing) if drawings else self._plan(standing)
         each(lambda variant: _guarded(self._make, variant, standing), variants)
@@ -128,7 +127,9 @@ class Studio:
 
     def _confirm(self, variant: Variant) -> None:
         png, first = (self.store.folder / str(variant.image)).read_bytes(), variant.judgement
-        second = self._once(f"again {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.again(png, first))
+        second = self._once(
+            f"again {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.again(png, first)
+        )
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
     def _record(self, variants: list[Variant], standing: Standing, seconds: float, usd: float) -> None:
