@@ -24,7 +24,8 @@ class Lab:
         self.project.write("model.sh", self.model(also=also))
         self.project.write("train.sh", TRAIN.format(diary=self.diary, noise=noise))
         metric = {"printed": "loss", "better": "lower"}
-        self.project.brief(target="model.sh", workload={"command": "sh train.sh"}, metric=metric, **keys).begin()
+        workload = {"command": "sh train.sh", "timeout": 500}
+        self.project.brief(target="model.sh", workload=workload, metric=metric, **keys).begin()
         self.diary.write_text("")
         return self
 

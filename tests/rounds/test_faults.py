@@ -1,32 +1,14 @@
 import time
 
-import psutil
 import pytest
 from autoimprove.brief.schema import Resources
 from autoimprove.errors import Failure
 from autoimprove.run import budget
 from autoimprove.run.backends import local
+from rounds.waiting import hanging, has_ended, until
 
 # The worker is the first Python among the script's ancestors.
 KILL_WORKER = "p=$$; until ps -o comm= -p $p | grep -qi python; do p=$(ps -o ppid= -p $p | xargs); done; kill -9 $p"
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def hanging(mark):
-    return f'[ -e "{mark}" ] || {{ echo $$ > "{mark}.new"; mv "{mark}.new" "{mark}"; sleep 600; }}'
-
-
-def has_ended(mark):
-    try:
-        return psutil.Process(int(mark.read_text())).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_lost_worker_s_sample_is_taken_again(lab, tmp_path):
