@@ -143,10 +143,10 @@ export class Reducer {
     }
     const kind = getOwnPropertyDescriptor(prototype, "constructor")?.value;
     const name = `${kind?.name ?? "Object"}`;
-    const [content, names = keys(value)] = this.#content(value) ?? ["", Reflect.ownKeys(value)];
+    const [content, names = Reflect.ownKeys(value)] = this.#content(value) ?? [""];
     const builtIn = kind === globalThis[name];
     if (content && builtIn && !names.length) return name === "Array" ? content : object(name, content);
-    if (!content && builtIn && !name.startsWith("Weak") && sourceOf(kind).includes("[native code]")) {
+    if (!content && !name.startsWith("Weak") && /^function \w+\(\) \{ \[native code/.test(sourceOf(kind))) {
       throw new TypeError(`a ${name} cannot be compared; return plain data from a wrapper function`);
     }
     if (kind && !builtIn) this.classes.add(kind);
@@ -166,12 +166,12 @@ export class Reducer {
     if (types.isMap(value)) return [list(Array.from(Map.prototype.entries.call(value), this.#pair, this), "dict")];
     if (types.isSet(value)) return [list(this.#all(Set.prototype.values.call(value)))];
     if (types.isDate(value)) return [stringify(new Date(value).toJSON())];
-    if (types.isRegExp(value)) return [stringify(`${value}`)];
+    if (types.isRegExp(value)) return [stringify(`${value}`), keys(value)];
     if (types.isUint8Array(value)) return [bytes(value), []];
     if (types.isTypedArray(value)) return [list(this.#all(value)), []];
     if (types.isDataView(value)) return [bytes(value.buffer, value.byteOffset, value.byteLength)];
     if (types.isAnyArrayBuffer(value)) return [bytes(value)];
-    if (types.isNativeError(value)) return [stringify(`${value.message}`)];
+    if (types.isNativeError(value)) return [stringify(`${value.message}`), keys(value)];
     if (types.isBoxedPrimitive(value)) return [this.#text(value.valueOf()), []];
     if (value instanceof URL || value instanceof URLSearchParams) return [stringify(`${value}`), []];
   }
