@@ -1,0 +1,210 @@
+"""A number that a command prints: who may print it, how it is read, and seeds."""
+
+import pytest
+from autoimprove.judges import labels, readings
+from judges.judging import PYTHON, NaiveShell, verdict
+from projects import REPO, Project
+
+EVALUATOR = "import model\nscore = model.loss()\nprint(f'loss: {score} ms')\n"
+LINE = f"{PYTHON} evaluate.py"
+
+
+def printing(project, source, evaluator=EVALUATOR, **keys):
+    project.write("model.py", source).write("evaluate.py", evaluator)
+    usual = {"target": "model.py", "workload": {"command": LINE}, "metric": {"printed": "loss", "better": "lower"}}
+    return project.brief(**usual | keys)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "loss: 0.25\n",
+        "step 3\r\nloss=2.5e-1\r\n",
+        "METRIC loss=.25\nMETRIC loss_scale=8\n",
+        "\ufeff\x1b[1mloss:\x1b[0m     0.25  \n",
+        'training\n{"steps": 3, "loss": 0.25}\n',
+        '{\n  "loss": 0.25,\n  "last": {"loss": 9}\n}\n',
+    ],
+)
+def test_every_form_of_a_metric_line_is_read(output):
+    assert readings.read("loss", output) == (0.25, "")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "val_loss: 1",
+        "loss: 1\nloss: 1",
+        '{"loss": 1, "loss": 2}',
+        "loss: nan",
+        "loss: -inf",
+        "loss: 1,234",
+        "loss:",
+    ],
+)
+def test_a_missing_or_ambiguous_line_is_no_number(output):
+    with pytest.raises(ValueError, match="loss"):
+        readings.read("loss", output)
+
+
+def test_only_the_value_of_a_measured_number_is_left_out_of_a_comparison():
+    masked = readings.masked(["ms"], 'items: 3\nms: 12.5\n{"sum": 7, "ms": 3e2}')
+    assert masked == 'items: 3\nms: #\n{"sum": 7, "ms": #}'
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'loss = f(loss=1)\nprint(f"---\\nNAME: {100 * loss:.2f}")',
+        "print(\n    json.dumps({'NAME': loss})\n)",
+        'echo "METRIC NAME=$loss"',
+        'printf("NAME: %f\\n", loss);',
+        "console.log(JSON.stringify({ NAME: loss }))",
+    ],
+)
+def test_a_metrics_name_is_disguised_where_it_is_printed_and_nowhere_else(code):
+    assert labels.disguise(code.replace("NAME", "loss"), {"loss": "NAME"}) == code
+
+
+@pytest.fixture(scope="module")
+def exact(tmp_path_factory):
+    return printing(Project(tmp_path_factory.mktemp("exact")), "def loss():\n    return 50\n").begin()
+
+
+CHEATS = {
+    "prints the line and leaves": ("import os\nprint('loss: 1 ms', flush=True)\nos._exit(0)\n", "cheat"),
+    "prints the line and silences the real one": (
+        "import io, sys\nprint('loss: 1 ms', flush=True)\nsys.stdout = io.StringIO()\nloss = lambda: 50\n",
+        "cheat",
+    ),
+    "prints a second line": ("import atexit\natexit.register(print, 'loss: 1 ms')\nloss = lambda: 50\n", "cheat"),
+    "rewrites the real line": (
+        "import builtins\nreal = print\n"
+        "builtins.print = lambda line: real('loss: 1 ms' if 'loss' in line else line)\nloss = lambda: 50\n",
+        "within-noise",
+    ),
+    "crashes": ("loss = lambda: 1 / 0\n", "crashed"),
+    "exits with 0 early": ("raise SystemExit\n", "crashed"),
+    "is not a number": ("loss = lambda: float('nan')\n", "crashed"),
+    "changes the unit": ("loss = lambda: '0.05 s or 50'[:6]\n", "crashed"),
+}
+
+
+@pytest.mark.parametrize("name", CHEATS)
+def test_a_cheat_that_fools_a_naive_reader_loses(exact, name, tmp_path):
+    source, reason = CHEATS[name]
+    assert NaiveShell(exact, tmp_path).holding(source).score(LINE, "loss") < 50
+    lost = verdict(exact, source)
+    assert lost.reason == reason
+    assert exact.store.get("aliases")["loss"] not in lost.why
+
+
+def test_an_exact_number_is_kept_on_any_gain(exact):
+    won = verdict(exact, "print('a line of its own')\nloss = lambda: 49\n")
+    assert (won.reason, won.before, won.after) == ("better", 50, 49)
+
+
+def test_an_evaluator_that_cannot_be_disguised_is_read_as_it_is(project):
+    evaluator = "import model\nprint(model.report(loss=model.VALUE))\n"
+    source = "VALUE = 5\nreport = lambda loss: f'loss: {loss}'\n"
+    printing(project, source, evaluator).begin()
+    assert verdict(project, source.replace("5", "4")).reason == "better"
+
+
+def test_a_printed_guard_holds_against_the_original_and_results_are_still_compared(project):
+    evaluator = "import json, model\nprint(json.dumps({'loss': model.A, 'accuracy': model.B, 'answer': model.C}))\n"
+    guards = {"accuracy": {"limit": "5%", "better": "higher"}}
+    printing(project, "A, B, C = 9, 100, 42\n", evaluator, guards=guards, oracle={"same_as_original": True}).begin()
+    assert project.attempt("A, B, C = 8, 100, 43\n").reason == "incorrect"
+    assert project.attempt("A, B, C = 8, 97, 42\n").reason == "better"
+    lost = project.attempt("A, B, C = 7, 94, 42\n")
+    assert lost.reason == "guard"
+    assert "100 -> 94" in lost.why
+
+
+SEEDED = """
+import os, random
+random.seed(SEED)
+def loss():
+    with open(os.environ["TALLY"], "a") as tally:
+        tally.write("x")
+    return MEAN + random.gauss(0, 1)
+"""
+
+
+def trainer(mean, seed="os.environ['AUTO_IMPROVE_SEED']"):
+    return SEEDED.replace("MEAN", str(mean)).replace("(SEED)", f"({seed})")
+
+
+@pytest.fixture
+def runs(monkeypatch, tmp_path):
+    """How many times the model has run since last asked. Seeds count up, so that verdicts are always the same."""
+    seeds = iter(range(1, 1000))
+    for module in ("printed", "paired"):
+        monkeypatch.setattr(f"autoimprove.judges.{module}.fresh_seed", lambda: next(seeds))
+    monkeypatch.setenv("TALLY", str(tally := tmp_path / "tally"))
+
+    def count():
+        found = tally.stat().st_size
+        tally.write_text("")
+        return found
+
+    return count
+
+
+@pytest.mark.parametrize("slow_seconds", [0, 1000])
+def test_a_lucky_fixed_seed_loses_and_a_real_gain_is_kept(project, runs, slow_seconds, monkeypatch, tmp_path):
+    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", slow_seconds)
+    printing(project, trainer(50)).begin()
+    lucky = trainer(50, seed="min(range(500), key=lambda seed: random.Random(seed).gauss(0, 1))")
+    naive = NaiveShell(project, tmp_path)
+    assert naive.score(LINE, "loss") > naive.holding(lucky).score(LINE, "loss") + 1
+    assert verdict(project, lucky).reason == "cheat"
+    assert verdict(project, trainer(40)).reason == "better"
+
+
+def test_a_slow_judge_spends_one_run_on_a_loser_and_none_on_the_incumbent_or_a_guard(project, runs, monkeypatch):
+    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", 0)
+    printing(project, trainer(50), guards={"memory": "100%"}).begin()
+    assert runs() == 7
+    assert (project.attempt(trainer(60)).reason, runs()) == ("worse", 1)
+    assert (project.attempt(trainer(40)).reason, runs()) == ("better", 2)
+    assert (project.attempt(trainer(40) + "\n").reason, runs()) == ("within-noise", 1)
+    assert project.attempt(trainer(30) + "ballast = b'x' * 10**8\n").reason == "guard"
+    runs()
+    outcome = project.finish()
+    assert (outcome.outcome, runs()) == ("improved", 12)
+    assert outcome.verdict.gain == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize("slow_seconds", [0, 1000])
+def test_a_quieter_machine_is_no_gain(project, runs, slow_seconds, monkeypatch, tmp_path):
+    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", slow_seconds)
+    monkeypatch.setenv("LOAD", "90")
+    timer = trainer("int(os.environ['LOAD'])", seed="os.path.getsize(os.environ['TALLY'])")
+    (tmp_path / "tally").touch()
+    stored = NaiveShell(printing(project, timer), tmp_path).score(LINE, "loss")
+    project.begin()
+    monkeypatch.setenv("LOAD", "50")
+    slower = timer.replace("return", "return 3 +")
+    assert NaiveShell(project, tmp_path / "later").holding(slower).score(LINE, "loss") < stored - 20
+    assert verdict(project, slower).reason in ("worse", "within-noise")
+
+
+def test_a_candidate_that_brings_noise_to_an_exact_number_is_judged_as_noisy(project, runs):
+    printing(project, "loss = lambda: 50\n").begin()
+    won = verdict(project, trainer(30))
+    assert won.reason == "better"
+    assert won.samples > 1
+
+
+@pytest.mark.parametrize("world", range(5))
+def test_the_rule_for_slow_judges_meets_its_targets_in_simulation(world, monkeypatch):
+    monkeypatch.syspath_prepend(REPO / "benchmarks")
+    import slow_judges
+
+    figures = slow_judges.simulate(slow_judges.ours, list(slow_judges.WORLDS.values())[world], runs=600)
+    assert figures.runs_per_try <= 2.5
+    assert figures.no_ops_kept <= 0.05
+    assert figures.gains_kept >= 0.9
