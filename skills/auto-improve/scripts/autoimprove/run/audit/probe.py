@@ -32,7 +32,7 @@ class Probe:
         self.problems = problems
         self.notes: list[str] = []
         self.held: list[str] = []
-        self.reached: set[tuple[str, int]] = set()
+        self.exercised: set[tuple[str, int]] = set()  # lines that run, other than those known to run only at import
         self.unreached: dict[str, list[int]] = {}
         self.survivors: list[str] = []
 

@@ -18,11 +18,12 @@ from autoimprove.judges import counts
 from autoimprove.judges.base import Rejected, fresh_seed
 from autoimprove.judges.command import CommandWorkload
 from autoimprove.judges.function import runtimes
-from autoimprove.judges.function.worker import Worker
+from autoimprove.judges.function.worker import Answer, Worker
 from autoimprove.judges.function.workload import FunctionWorkload
 from autoimprove.judges.site import Site
 from autoimprove.run.audit import unchecked
 from autoimprove.run.audit.probe import Probe, observe
+from autoimprove.run.isolation import listing
 
 Reports = list[list[tuple[str, int]] | None]  # target and line, for each process; None if it could not be traced
 
@@ -37,25 +38,32 @@ def check(probe: Probe) -> None:
     trees = {name: counts.python_tree(name, state.data or b"") for name, state in probe.original.files.items()}
     if not any(trees.values()):
         return
-    if max(probe.seconds("workload"), probe.seconds("tests")) < QUICK:
-        probe.reached = _trace(probe)
-    if not probe.reached:
+    reached = _trace(probe) if max(probe.seconds("workload"), probe.seconds("tests")) < QUICK else set()
+    if not reached:
         probe.notes.append("unreached lines were not looked for: the judge is slow, or cannot be traced")
         return
+    branches, uncalled = dict[str, list[int]](), list[str]()
     for name, tree in trees.items():
-        ran = {line for file, line in probe.reached if file == name}
-        if tree and (missed := sorted(set(_missed(tree, ran)))):
-            probe.unreached[name] = missed
-    if probe.unreached:
-        where = unchecked.describe(probe.unreached)
-        probe.notes.append(f"no input or test reached {where}, so a wrong change there could be kept")
-    else:
+        missed = set(_missed(tree, {line for file, line in reached if file == name})) if tree else set()
+        if tree and missed:
+            probe.unreached[name] = sorted(missed)
+            for function in _uncalled(tree, missed):
+                uncalled.append(function.name)
+                missed -= set(_lines(function))
+            branches |= {name: sorted(missed)} if missed else {}
+    if branches:
+        probe.notes.append(
+            f"no input or test reached {unchecked.describe(branches)}; a wrong change there could be kept"
+        )
+    if uncalled:
+        probe.notes.append(f"never called, and so unchecked: {listing(uncalled)}")
+    if not probe.unreached:
         probe.held.append("every line is reached")
 
 
 def _trace(probe: Probe) -> set[tuple[str, int]]:
     """Empty unless every process was traced to its end, since half a trace would accuse lines that do run."""
-    brief, reports = probe.brief, Reports()
+    brief, reports, imported = probe.brief, Reports(), []
     with tempfile.TemporaryDirectory() as folder:
         # Python imports `sitecustomize` as it starts, however a command comes to start it.
         shutil.copy(runtimes.WORKERS / "tracing.py", Path(folder, "sitecustomize.py"))
@@ -70,21 +78,25 @@ def _trace(probe: Probe) -> set[tuple[str, int]]:
                 if brief.oracle.command and not site.run(prefix + brief.oracle.command, fresh_seed(), "tests").ok:
                     return set()
                 if isinstance(workload, FunctionWorkload):
-                    reports.append(_trace_function(workload) if workload.speaks == "python" else None)
+                    answer = _trace_function(workload) if workload.speaks == "python" else {}
+                    imported, reports = answer.get("imported", []), [answer.get("called")]
                 elif isinstance(workload, CommandWorkload) and brief.kind == "command":
                     _trace_command(workload)
         except (Rejected, Failure):
             return set()
         reports += [json.loads(file.read_bytes() or "null") for file in Path(folder).glob("*.lines")]
-    return set() if None in reports else {(name, line) for report in reports for name, line in report or []}
+    if None in reports:
+        return set()
+    probe.exercised = {(name, line) for report in reports for name, line in report or []}
+    return probe.exercised | {(name, line) for name, line in imported}
 
 
-def _trace_function(workload: FunctionWorkload) -> list[tuple[str, int]] | None:
+def _trace_function(workload: FunctionWorkload) -> Answer:
     site = workload.sites[0]
     with Worker(site, "python", fresh_seed()) as worker:
         worker.receive()
         order = {"function": workload.function, "targets": real_paths(site), "seconds": SECONDS}
-        return worker.ask("tracing.lines", files=slices(workload), **order).get("reached")
+        return worker.ask("tracing.lines", files=slices(workload, SECONDS)[0], **order)
 
 
 def _trace_command(workload: CommandWorkload) -> None:
@@ -94,11 +106,12 @@ def _trace_command(workload: CommandWorkload) -> None:
             observe(workload)
 
 
-def slices(workload: FunctionWorkload) -> list[str]:
-    """As many inputs as a keep is checked on, in files that take little time each."""
-    calls = max(1, min(SLICE_CALLS, int(0.02 / (workload.setting.memo.get("call_seconds") or 1e-3))))
-    count = math.ceil(workload.brief.oracle.checks / calls)
-    return list(workload.order_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"])
+def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float]:
+    """Files of as many inputs as a keep is checked on, or as fit in `seconds`; and about how long each file takes."""
+    each = workload.setting.memo.get("call_seconds") or 1e-4
+    calls = max(1, min(SLICE_CALLS, int(0.02 / each)))
+    count = math.ceil(min(workload.brief.oracle.checks, seconds / each) / calls)
+    return workload.order_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"], calls * each
 
 
 def real_paths(site: Site) -> dict[str, str]:
@@ -110,8 +123,21 @@ def _missed(node: ast.AST, ran: set[int]) -> Iterator[int]:
         if not isinstance(child, ast.stmt):
             yield from _missed(child, ran)
         elif not _is_inert(child):
-            lines = range(child.lineno, (child.end_lineno or child.lineno) + 1)
-            yield from lines if ran.isdisjoint(lines) else _missed(child, ran)
+            yield from _lines(child) if ran.isdisjoint(_lines(child)) else _missed(child, ran)
+
+
+def _uncalled(node: ast.AST, missed: set[int]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+            first = next((statement for statement in child.body if not _is_inert(statement)), None)
+            if first and first.lineno in missed:
+                yield child
+                continue
+        yield from _uncalled(child, missed)
+
+
+def _lines(statement: ast.stmt) -> range:
+    return range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
 
 
 def _is_inert(statement: ast.stmt) -> bool:

@@ -82,7 +82,7 @@ def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
     if constants is None:
         message = f"the original raises on every one of {len(seen):,} inputs, so only its errors would be judged"
         fix = "make the generator return a tuple of arguments that the function accepts"
-        _convict(probe, len(seen), f"{message}:\n{seen[0]['trace']}", fix)
+        _convict(probe, len(seen), f"{message}: {plain.clip(seen[0]['trace'].splitlines()[-1])}", fix)
         return
     alike = all(not plain.difference(returned[0], result, None) for result in returned)
     # A validator always returns the same, and says the rest with exceptions, which are always compared.

@@ -62,12 +62,13 @@ class Tracer:
 
 
 def lines(caller: Caller, order: Order) -> Order:
-    """Import `function`, and call it on `files` for about `seconds` -> reached: [[target, line]]"""
+    """Import `function`, and call it on `files` for about `seconds` -> imported, called: [[target, line]]"""
     from .loading import find
 
     tracer = Tracer(order["targets"])
     tracer.start()
     caller.function = find(order["function"])
+    imported, tracer.reached, tracer.awaited = list(tracer.reached), set(), {}
     # CPU time, so that a busy machine does not make lines look unreached; the clock is for code that waits.
     cpu, clock = time.process_time() + order["seconds"], time.monotonic() + 4 * order["seconds"]
     for file in order["files"]:
@@ -75,11 +76,11 @@ def lines(caller: Caller, order: Order) -> Order:
         caller.run({"index": 0})
         if time.process_time() > cpu or time.monotonic() > clock:
             break
-    return {"reached": tracer.stop()}
+    return {"imported": imported, "called": tracer.stop()}
 
 
 def rehearse(caller: Caller, order: Order) -> Order:
-    """Call the function on `files` in a fork, with `source` as the code of the file at `path`.
+    """Call the function on `files` in a fork, with the functions in `source` for those of the file at `path`.
 
     It stops at the first slice whose digest is not the `expected` one, or that takes over `seconds`. -> digests
     """
@@ -108,13 +109,12 @@ def rehearse(caller: Caller, order: Order) -> Order:
 
 
 def _swap(path: str, source: str) -> None:
-    """Give each live function of the file its new code, so that every name and decorator still leads to it."""
-    codes = {_place(code): code for code in _nested(compile(source, path, "exec", dont_inherit=True))}
-    names = {name for _, name in codes if name != "<lambda>"}
+    """Give each live function its new code, so that every name and decorator still leads to it."""
+    codes = {_place(code): code for code in _nested(compile(source, path, "exec")) if code.co_name != "<lambda>"}
     gc.unfreeze()
     for found in gc.get_objects():
         old = found.__code__ if type(found) is FunctionType else None
-        if old and old.co_name in names and os.path.realpath(old.co_filename) == path:
+        if old and _place(old) in codes and os.path.realpath(old.co_filename) == path:
             found.__code__ = codes[_place(old)]
 
 
