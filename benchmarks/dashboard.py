@@ -9,11 +9,11 @@ import psutil
 from autoimprove.report.page import document
 from common import QUICK, REPO, met, scratch, table
 
-sys.path.insert(0, str(REPO / "tests"))
-from dashboard import staged
+sys.path += [str(REPO / "tests"), str(REPO / "tests" / "dashboard")]
+import staged
 from projects import Project
 
-SIZES, REPEATS, IDLE_SECONDS = ((1000,), 1, 1) if QUICK else ((10, 1000, 10_000), 5, 10)
+SIZES, REPEATS, IDLE_SECONDS = ((1000,), 1, 1) if QUICK else ((10, 1000, 5000), 5, 10)
 # Milliseconds from the start of navigation to the frame after the one that holds every row and mark.
 PAINTED = """async tries => {
     while (document.querySelectorAll(".try, .mark").length < 2 * tries) await new Promise(requestAnimationFrame);

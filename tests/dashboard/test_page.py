@@ -187,6 +187,7 @@ def test_an_image_report_carries_its_pictures_and_checks(project, page):
     expect(page.locator("#try-1 .reasons li:visible")).to_have_text(f"no text {MARKUP}")
     expect(page.locator("#try-1 summary")).to_have_text("1 passed · 1 not run")
     expect(page.locator("#try-3")).to_contain_text("safety block")
+    expect(page.locator(".champion .badge")).to_have_text("no text")
     page.locator("#try-1 .picture").click()
     expect(page.locator(".zoom img")).to_have_js_property("naturalWidth", 320)
     assert page.locator("img").count() == 4

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
@@ -33,7 +34,7 @@ class _Job:
     def __init__(self, folder: Path, arguments: list[str]) -> None:
         output = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self.child = process.detach(["illustrate", "--json", *arguments], *output, cwd=folder)
-        self.ended, self.run_id, self.failure = threading.Event(), "", ""
+        self.ended, self.ended_at, self.run_id, self.failure = threading.Event(), 0.0, "", ""
         threading.Thread(target=self._await_end, args=output, daemon=True).start()
 
     def _await_end(self, out: IO[bytes], err: IO[bytes]) -> None:
@@ -42,7 +43,7 @@ class _Job:
             said = json.loads(_drain(out))
         except ValueError:
             said = {"error": f"`auto-improve illustrate` ended with status {code}\n{_drain(err)[-1000:]}"}
-        self.run_id = said.get("run", "")
+        self.ended_at, self.run_id = time.time(), said.get("run", "")
         self.failure = "\n".join(filter(None, [said["error"], said.get("next")])) if "error" in said else ""
         self.ended.set()
 
@@ -92,7 +93,9 @@ class Launcher:
                 self._jobs[store.id] = _Job(self.folder, ["--resume", store.id])
 
     def failure(self, run_id: str) -> str:
-        return self._jobs[run_id].failure if run_id in self._jobs else ""
+        """Why the page's last command on this run failed, unless another has taken the run up since."""
+        job, taken = self._jobs.get(run_id), self.root / HOME / "runs" / run_id / "lock"
+        return job.failure if job and taken.exists() and taken.stat().st_mtime <= job.ended_at else ""
 
 
 def _turned_down(store: Store) -> bool:

@@ -10,7 +10,11 @@ function ticks(low, high, most, least = 0) {
 function drawChart(head, tries, width, select) {
   const image = head.kind === "image";
   const scale = scaleFor(head, tries);
-  const { marks, holdout, extent: [bottom, top] } = scale;
+  const {
+    marks,
+    holdout,
+    extent: [bottom, top],
+  } = scale;
   const hasLane = marks.some((mark) => mark.y === undefined);
   const [left, right, floor] = [image && !hasLane ? 28 : 58, width - (holdout ? 72 : 8), image ? 130 : 200];
   const [lane, axis] = [floor + 16, floor + (hasLane ? 44 : 20)];
@@ -74,7 +78,10 @@ function drawChart(head, tries, width, select) {
     h(
       "header",
       h("h2", scale.title),
-      h("p.legend", Object.entries(keys).map(([tone, name]) => name && h(`span.${tone}`, name))),
+      h(
+        "p.legend",
+        Object.entries(keys).map(([tone, name]) => name && h(`span.${tone}`, name)),
+      ),
     ),
     chart,
   ];

@@ -1,23 +1,28 @@
 // Elements are built only here, and a string always becomes a text node, so nothing from a run is ever markup.
 
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const present = (parts) => parts.flat(Infinity).filter(Boolean);
 
-function build(element, classes, [first, ...rest]) {
-  const hasOptions = first?.constructor === Object;
-  element.classList.add(...classes);
-  for (const [name, value] of Object.entries(hasOptions ? first : {})) {
-    if (name.startsWith("on")) element[name] = value;
-    else if (value != null) element.setAttribute(name, value);
+function attach(element, part) {
+  if (Array.isArray(part)) {
+    for (const inner of part) attach(element, inner);
+  } else if (part?.constructor === Object) {
+    for (const name in part)
+      name.startsWith("on") ? (element[name] = part[name]) : element.setAttribute(name, part[name]);
+  } else if (part) {
+    element.append(part);
   }
-  element.append(...present(hasOptions ? rest : [first, rest]));
   return element;
 }
 
-const builder = (create) => (selector, ...parts) => {
-  const [tag, ...classes] = selector.split(".");
-  return build(create(tag), classes.filter(Boolean), parts);
-};
-/** h("a.quiet", { href }, "text", child, [more]) */
+const builder =
+  (create) =>
+  (selector, ...parts) => {
+    const [tag, ...classes] = selector.split(".");
+    const element = create(tag);
+    if (classes.length) element.setAttribute("class", classes.join(" "));
+    return attach(element, parts);
+  };
+/** h("a.quiet", { href }, "text", child, [more]); whatever is falsy is left out. */
 const h = builder((tag) => document.createElement(tag));
 const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
 const fill = (element, ...children) => element.replaceChildren(...present(children));
@@ -34,8 +39,10 @@ const ICONS = {
 };
 const icon = (name) => svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 
-const percent = (gain, digits = 1) =>
-  gain.toLocaleString("en", { style: "percent", signDisplay: "exceptZero", minimumFractionDigits: digits }).replace("-", "−");
+function percent(gain, digits = 1) {
+  const size = Math.abs(gain * 100).toFixed(digits);
+  return `${+size ? (gain < 0 ? "−" : "+") : ""}${size}%`;
+}
 const range = (ends) => (ends && ends[0] !== ends[1] ? `${percent(ends[0])} to ${percent(ends[1])}` : "");
 const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 const words = (name) => name.replaceAll(/[-_]/g, " ");
@@ -48,7 +55,8 @@ const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("cod
 
 const MERELY_LOST = ["worse", "within-noise", "repeat", "tie", "unconfirmed"];
 const toneOf = (made) => (made.keep ? "good" : MERELY_LOST.includes(made.reason) ? "plain" : "bad");
-const verdictBadge = (made) => h(`span.badge.${toneOf(made)}`, icon(toneOf(made)), made.keep ? "kept" : words(made.reason));
+const verdictBadge = (made) =>
+  h(`span.badge.${toneOf(made)}`, icon(toneOf(made)), made.keep ? "kept" : words(made.reason));
 
 const STATE_TONES = { running: "live", improved: "good", "failed-holdout": "bad", unreadable: "bad" };
 const stateBadge = (state) => h(`span.state.${STATE_TONES[state] ?? "plain"}`, words(state));

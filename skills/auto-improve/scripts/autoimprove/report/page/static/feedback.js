@@ -25,7 +25,11 @@ class Opinions {
   view() {
     if (!this.source.send) return this.given;
     const name = nameOf(this.made);
-    const note = h("input", { placeholder: "Note for the next proposal", "aria-label": `Note on ${name}`, maxlength: 4000 });
+    const note = h("input", {
+      placeholder: "Note for the next proposal",
+      "aria-label": `Note on ${name}`,
+      maxlength: 4000,
+    });
     const status = h("p.status", { role: "status" });
     const send = async (thumb) => {
       const text = note.value;
@@ -41,7 +45,11 @@ class Opinions {
     };
     this.buttons = ["up", "down"].map((value) => {
       const label = `Thumbs ${value} on ${name}`;
-      return h("button", { type: "button", value, title: label, "aria-label": label, onclick: () => send(value) }, icon(value));
+      return h(
+        "button",
+        { type: "button", value, title: label, "aria-label": label, onclick: () => send(value) },
+        icon(value),
+      );
     });
     this.press();
     const onsubmit = (event) => (event.preventDefault(), send(""));

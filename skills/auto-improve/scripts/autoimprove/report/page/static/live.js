@@ -29,7 +29,7 @@ function message(title, text) {
 
 /** Links are kept and refilled, so that an update does not take the focus away. */
 function listRuns(runs) {
-  for (const [id, link] of links) if (!runs.some((run) => run.id === id)) link.remove(), links.delete(id);
+  for (const [id, link] of links) if (!runs.some((run) => run.id === id)) (link.remove(), links.delete(id));
   for (const run of runs.toReversed()) {
     if (!links.has(run.id)) runList.prepend(links.set(run.id, h("a", { href: `#${run.id}` })).get(run.id));
     const facts = dotted(run.id.split("-")[0], run.kind, run.kind && count(run.tries, "try", "tries"));
@@ -38,7 +38,11 @@ function listRuns(runs) {
   }
   const shown = runs.find((run) => run.id === shownId);
   if (!shownId && runs.length) location.replace(`#${runs[0].id}`);
-  else if (!shownId) message("No runs yet", "One appears here as soon as you run `auto-improve start` beside a brief, or start an illustration.");
+  else if (!shownId)
+    message(
+      "No runs yet",
+      "One appears here as soon as you run `auto-improve start` beside a brief, or start an illustration.",
+    );
   else if (!shown) message("No such run", `This project has no run ${shownId}.`);
   else if (shown.error) message("This run cannot be read", shown.error);
 }
@@ -98,7 +102,10 @@ function illustrationForm() {
       const { own, placements } = await (await ask("/illustrate")).json();
       const shapes = Object.entries(placements).map(([name, ratio]) => [name, `${words(name)} (${ratio.join(":")})`]);
       fill(placement, options(shapes));
-      fill(style, `In ${own ? "the style of this folder's style.yaml" : "the bundled style"}. Model calls use your keys.`);
+      fill(
+        style,
+        `In ${own ? "the style of this folder's style.yaml" : "the bundled style"}. Model calls use your keys.`,
+      );
       fill(problem);
     } catch (error) {
       fill(problem, prose(error.message));
@@ -109,12 +116,18 @@ function illustrationForm() {
     "form",
     { onsubmit },
     h("header", h("h2", "New illustration"), style),
-    field("Subject", h("textarea", { name: "subject", required: "", rows: 3, placeholder: "a paper boat sailing towards the sun" })),
+    field(
+      "Subject",
+      h("textarea", { name: "subject", required: "", rows: 3, placeholder: "a paper boat sailing towards the sun" }),
+    ),
     h(
       "div.fields",
       field("Placement", placement),
       field("Generator", h("select", { name: "generator" }, options(generators))),
-      field("Iterations", h("input", { name: "iterations", type: "number", value: 10, min: 1, max: 1000, required: "" })),
+      field(
+        "Iterations",
+        h("input", { name: "iterations", type: "number", value: 10, min: 1, max: 1000, required: "" }),
+      ),
     ),
     problem,
     h("footer", h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit),

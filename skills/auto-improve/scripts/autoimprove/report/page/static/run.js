@@ -17,7 +17,14 @@ class RunView {
     const onchange = (event) => this.list.classList.toggle("only-kept", event.target.checked);
     this.filter = h("label.quiet", h("input", { type: "checkbox", onchange }), "Kept only");
     const tries = h("section.tries", h("header", this.listTitle, this.filter), this.list);
-    this.element = h("div.run", this.title, h("section.card.standing", this.lead, this.figures), this.notices, this.plot, tries);
+    this.element = h(
+      "div.run",
+      this.title,
+      h("section.card.standing", this.lead, this.figures),
+      this.notices,
+      this.plot,
+      tries,
+    );
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.element);
   }
 
@@ -34,7 +41,10 @@ class RunView {
     else if (isFirst || tries.length) fill(this.lead, bestPicture(head, this.tries, this.source));
     fill(this.figures, effort(head, this.tries), budget(head));
     fill(this.notices, notices(head));
-    fill(this.listTitle, this.tries.length ? (image ? "Variants" : "Tries") : head.outcome ? "No tries" : "Waiting for the first try");
+    fill(
+      this.listTitle,
+      this.tries.length ? (image ? "Variants" : "Tries") : head.outcome ? "No tries" : "Waiting for the first try",
+    );
     this.filter.hidden = !this.tries.length;
     this.draw();
   }
@@ -68,7 +78,11 @@ class RunView {
     this.plot.hidden = false;
     const width = this.element.clientWidth - 2 * parseFloat(getComputedStyle(this.plot).paddingLeft);
     const state = JSON.stringify([width, this.tries.length, this.head.outcome]);
-    if (state !== this.drawn) fill(this.plot, drawChart(this.head, this.tries, width, (number) => this.reveal(number)));
+    if (state !== this.drawn)
+      fill(
+        this.plot,
+        drawChart(this.head, this.tries, width, (number) => this.reveal(number)),
+      );
     this.drawn = state;
   }
 

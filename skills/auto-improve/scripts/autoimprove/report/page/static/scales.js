@@ -38,7 +38,16 @@ function gainScale(head, tries, final) {
   const holdout = final && { y: final.gain, low: final.interval[0], high: final.interval[1] };
   const format = (value) => percent(value, 0);
   const title = "Gain over the original, by try";
-  return { title, marks, holdout, start: 0, extent: gainExtent(marks, holdout), format, step: 0.01, band: "noise band" };
+  return {
+    title,
+    marks,
+    holdout,
+    start: 0,
+    extent: gainExtent(marks, holdout),
+    format,
+    step: 0.01,
+    band: "noise band",
+  };
 }
 
 /** A score does not drift, and chaining would carry it past 1, so it is plotted as it was measured. */

@@ -14,7 +14,9 @@ function heading(head) {
 
 function result(head, tries) {
   const verdict = head.outcome?.verdict;
-  const measured = verdict && dotted(`${head.metric} ${change(verdict)}`, range(verdict.interval) && `95% interval ${range(verdict.interval)}`);
+  const measured =
+    verdict &&
+    dotted(`${head.metric} ${change(verdict)}`, range(verdict.interval) && `95% interval ${range(verdict.interval)}`);
   if (head.outcome?.name === "improved") {
     return figure("Gain on the holdout", h("strong.good", percent(verdict.gain)), h("p", measured));
   }
@@ -28,7 +30,10 @@ function result(head, tries) {
   return figure(
     best && isScored(head) ? "Score so far" : "Gain so far",
     best ? h("strong", isScored(head) ? best.y.toFixed(2) : percent(best.y)) : h("strong.wordy", "None yet"),
-    h("p", dotted(`${head.metric} ${units(head.start)} at the start`, best ? "not yet confirmed on the holdout" : reach || "")),
+    h(
+      "p",
+      dotted(`${head.metric} ${units(head.start)} at the start`, best ? "not yet confirmed on the holdout" : reach),
+    ),
   );
 }
 
@@ -36,7 +41,11 @@ function bestPicture(head, tries, source) {
   const best = tries.findLast((made) => made.keep);
   if (!best) return figure("Best image", h("strong.wordy", "None yet"));
   const score = h(`strong.${best.details.score === best.details.of ? "good" : ""}`, points(best));
-  return h("div.champion", picture(best, source), figure(`Best image: ${nameOf(best)}`, score, h("p", best.details.subject)));
+  return h(
+    "div.champion",
+    picture(best, source),
+    figure(`Best image: ${nameOf(best)}`, score, h("p", best.details.subject), reasons(withResult(best, false))),
+  );
 }
 
 function effort(head, tries) {

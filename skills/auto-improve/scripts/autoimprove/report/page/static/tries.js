@@ -29,18 +29,21 @@ function movedExamples({ fixed, broken }) {
     return h("li", text, h("small.plain", place));
   };
   const side = (title, tone, rows) =>
-    h("div", h(`h3.${rows.length ? tone : "plain"}`, `${title} ${count(rows.length, "open example")}`), h("ul", rows.map(example)));
+    h(
+      "div",
+      h(`h3.${rows.length ? tone : "plain"}`, `${title} ${count(rows.length, "open example")}`),
+      h("ul", rows.map(example)),
+    );
   return fixed && h("div.moved", side("Fixed", "good", fixed), side("Broke", "bad", broken));
 }
 
 function tryBody(made, opinions, source) {
   const facts = dotted(
     change(made),
-    made.samples ? count(made.samples, "sample") : "",
-    made.band ? `noise band ±${(made.band * 100).toFixed(1)}%` : "",
+    made.samples && count(made.samples, "sample"),
+    made.band && `noise band ±${(made.band * 100).toFixed(1)}%`,
     `judged in ${made.seconds.toFixed(1)} s`,
-    made.usd ? `$${made.usd.toFixed(4)}` : "",
-    made.round !== null && `round ${made.round}`,
+    made.usd && `$${made.usd.toFixed(4)}`,
     made.paired && "paired mutation",
   );
   const diff = h("div");

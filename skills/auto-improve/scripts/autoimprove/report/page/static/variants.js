@@ -14,17 +14,23 @@ function picture(made, source) {
   return h("button.picture", { type: "button", title: "Enlarge", onclick: enlarge }, image());
 }
 
-function checkList(checks) {
-  const [failed, passed, skipped] = [false, true, null].map((result) => checks.filter((c) => c.passed === result));
-  const tone = (check) => (check.passed ? "good" : check.passed === false ? "bad" : "plain");
-  const badge = (check) => h(`span.badge.${tone(check)}`, { title: check.reason }, icon(tone(check)), words(check.name));
-  const reasons = (some) => h("ul.reasons", some.map((check) => h("li", badge(check), " ", check.reason)));
-  const rest = [passed.length > 0 && `${passed.length} passed`, skipped.length > 0 && `${skipped.length} not run`];
-  const marks = h("span.marks", [...passed, ...skipped].map((c) => h(`span.${tone(c)}`, { title: words(c.name) }, icon(tone(c)))));
-  return [
-    failed.length > 0 && reasons(failed),
-    rest.some(Boolean) && h("details.rest", h("summary", icon("more"), dotted(rest), marks), reasons([...passed, ...skipped])),
-  ];
+const checkTone = (check) => (check.passed ? "good" : check.passed === false ? "bad" : "plain");
+const withResult = (made, result) => made.details.checks.filter((check) => check.passed === result);
+
+function reasons(checks) {
+  const badge = (check) => h(`span.badge.${checkTone(check)}`, icon(checkTone(check)), words(check.name));
+  const items = checks.map((check) => h("li", badge(check), " ", check.reason));
+  return h("ul.reasons", items);
+}
+
+/** What did not fail, folded away. The gate earns no point, so counting it would contradict the score. */
+function otherChecks(made) {
+  const [passed, skipped] = [withResult(made, true), withResult(made, null)];
+  const scoring = passed.filter((check) => check.name !== "shows_subject");
+  const tally = dotted(`${scoring.length} passed`, skipped.length && `${skipped.length} not run`);
+  const mark = (check) => h(`span.${checkTone(check)}`, { title: words(check.name) }, icon(checkTone(check)));
+  const summary = h("summary", icon("more"), tally, h("span.marks", [...scoring, ...skipped].map(mark)));
+  return passed.length + skipped.length && h("details.rest", summary, reasons([...passed, ...skipped]));
 }
 
 /** The words that the subject it was made from does not have are marked. */
@@ -35,15 +41,16 @@ function subjectText(subject, parent) {
 }
 
 function variantCard(made, opinions, source, parent) {
-  const { label, aim, subject, checks } = made.details;
+  const { label, aim, subject } = made.details;
   return h(
     `article.variant.${made.keep ? "kept" : "lost"}`,
     { id: `try-${made.number}`, tabindex: -1, "aria-label": nameOf(made) },
     picture(made, source),
     h("header", h("h4", label ?? `${made.number}`), verdictBadge(made), h("strong", points(made))),
     h("p.subject", subjectText(subject, parent?.details.subject)),
-    h("p.quiet", dotted(aim && `Aims at ${words(aim)}`, made.why)),
-    checkList(checks ?? []),
+    h("p.quiet", dotted(aim && `Aim: ${words(aim)}`, made.why)),
+    reasons(withResult(made, false)),
+    otherChecks(made),
     opinions.view(),
   );
 }
