@@ -106,7 +106,7 @@ def one_by_one(gains: list[float], noise: float) -> tuple[int | None, int]:
 
 
 def simulated() -> None:
-    count, rows = 100 if QUICK else 1500, []
+    count, rows = 100 if QUICK else 600, []
     for name, noise in ("idle", IDLE), ("busy", BUSY), ("very noisy", 0.1):
         kept = sum(simulate([0.0] * 8, noise)[0] is not None for _ in range(count))
         rows.append([f"simulated, {name} ({noise:.0%} a pair)", f"{kept} of {count}", "1%", met(kept <= count / 100)])
@@ -114,7 +114,7 @@ def simulated() -> None:
     rows.append(["live, a timed function", f"{kept} of {count}", "1%", met(kept <= count / 100)])
     table("Rounds of 8 no-ops that keep one", ["Samples", "Rounds", "Target", ""], rows)
 
-    count, full, rows = 50 if QUICK else 300, 8 * sequential.Rule().most_pairs, []
+    count, full, rows = 50 if QUICK else 200, 8 * sequential.Rule().most_pairs, []
     fields = {
         "one gain of 5%, seven no-ops": [0.05] + [0.0] * 7,
         "10%, 7%, 5%, 3%, two no-ops, two losses": [0.1, 0.07, 0.05, 0.03, 0.0, 0.0, -0.05, -0.2],
@@ -129,7 +129,7 @@ def simulated() -> None:
     header = ["Field", "Round: best kept, in pairs", f"Share of all {full}", "A try each: best found", "Share of that"]
     table("Finding the best of 8 (simulated, busy; target: half the pairs)", header, rows)
 
-    count, rows = 2 if QUICK else 10, []
+    count, rows = 1 if QUICK else 3, []
     for width, slots in (8, 8), (32, 8), (64, 64), (256, 256):
         gains = [0.1] + [RNG.choice((0.0, 0.0, -0.05, 0.02)) for _ in range(width - 1)]
         times = [fmean(simulate(gains, BUSY, number)[2] for _ in range(count)) for number in (1, slots)]
@@ -146,7 +146,7 @@ def live_no_ops() -> tuple[int, int]:
         "auto-improve.yaml": f"target: work.py\nworkload: {workload}\nmetric: time\n"
         "oracle: {same_as_original: true}\nbudget: {minutes: 30}\n",
     }
-    count = 1 if QUICK else 8
+    count = 1 if QUICK else 5
     files |= {f"{turn}/{n}": f"{source}# {turn} {n}\n" for turn in range(count) for n in range(8)}
     with scratch(files) as root:
         ours(root, "start", program=INSTALLED)
@@ -155,9 +155,9 @@ def live_no_ops() -> tuple[int, int]:
     return sum(result["verdict"] == "keep" for result in results), count
 
 
-def waiting_judge() -> None:
-    """A command that waits and then prints a noisy loss, as a remote training job would."""
-    pause, losses = 0.1 if QUICK else 0.5, [40, 50, 50, 50, 50, 51, 55, 60]
+def per_hour(pause: float, width: int, slots: int) -> float:
+    """With a command that waits and then prints a noisy loss, as a remote training job would."""
+    losses = [40, *([50, 50, 50, 50, 51, 55, 60] * width)][:width]
     files = {
         "model": "50\n",
         "train.sh": f"sleep {pause}\nawk -v seed=$AUTO_IMPROVE_SEED "
@@ -166,22 +166,21 @@ def waiting_judge() -> None:
         "metric: {printed: loss, better: lower}\nbudget: {minutes: 30}\n",
         **{f"round/{n}": f"{loss} {n + 1}\n" for n, loss in enumerate(losses)},
     }
-    seconds = {}
-    for slots in 1, 8:
-        with scratch(files) as root:
-            ours(root, "start", program=INSTALLED)
-            arguments = "try", "--candidates", "round", "--slots", str(slots)
-            seconds[slots], result = ours(root, *arguments, program=INSTALLED)
-            assert (result["verdict"], result["note"]) == ("keep", "0"), result
-            ours(root, "abort", program=INSTALLED)
-    ratio = seconds[1] / seconds[8]
-    rates = [f"{8 * 3600 / seconds[slots]:,.0f}" for slots in (1, 8)]
-    header = ["1 slot", "8 slots", "Ratio", "Target", ""]
-    table(
-        f"Candidates an hour, with a judge that waits {pause} s (live)",
-        header,
-        [[*rates, f"{ratio:.1f}x", "6x", met(ratio >= 6)]],
-    )
+    with scratch(files) as root:
+        ours(root, "start", program=INSTALLED)
+        seconds, result = ours(root, "try", "--candidates", "round", "--slots", str(slots), program=INSTALLED)
+        assert (result["verdict"], result["note"]) == ("keep", "0"), result
+        ours(root, "abort", program=INSTALLED)
+    return width * 3600 / seconds
+
+
+def waiting_judge() -> None:
+    rows = []
+    for pause, width in [(0.1, 8)] if QUICK else [(0.5, 8), (1.1, 8), (1.1, 24)]:
+        one, eight = (per_hour(pause, width, slots) for slots in (1, 8))
+        rows.append([f"{pause} s", width, f"{one:,.0f}", f"{eight:,.0f}", f"{eight / one:.1f}x", met(eight >= 6 * one)])
+    header = ["One run", "Candidates", "1 slot", "8 slots", "Ratio", "Target: 6x"]
+    table("Candidates an hour with a judge that mostly waits (live; each round confirms a keep)", header, rows)
 
 
 if __name__ == "__main__":

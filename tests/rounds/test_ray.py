@@ -34,7 +34,8 @@ def test_rounds_on_a_real_cluster(tmp_path):
 @pytest.mark.parametrize("has_git", [True, False])
 def test_neither_the_holdout_nor_a_secret_is_shipped(project, tmp_path, has_git):
     project.write("final.sh", "echo SEALED-QUESTION").write(".env", "KEY=PRIVATE-WORD").write("data/a.key", "WANTED")
-    project.write(".gitignore", ".env\ndata/\n").prose(holdout={"command": "sh final.sh"}, resources={"ship": ["data"]})
+    project.write(".gitignore", ".env\ndata/\n")
+    project.prose(holdout={"command": "sh final.sh"}, oracle={"command": ". ./.env"}, resources={"ship": ["data"]})
     (project.committed() if has_git else project).begin()
     with opened(project.root, "try") as session:
         parcel.pack(session, tmp_path / "parcel")

@@ -114,3 +114,9 @@ def test_a_local_round_does_not_import_ray(lab):
     imports = lab.project.cli("try", "--candidates", lab.offer(a=SHORT), env={"PYTHONPROFILEIMPORTTIME": "1"})
     modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "autoimprove.run.contest" in modules and "ray" not in modules
+
+
+def test_a_leader_that_was_lucky_in_the_race_gives_way_to_a_real_gain(lab):
+    lucky = f'[ $(grep -c lucky "{lab.diary}") -gt 2 ] || a=10'
+    tries = lab.begin(noise=1, min_gain="5%").play(lucky={"also": lucky}, good={"a": 30})
+    assert [(made.verdict.reason, made.number) for made in tries.values()] == [("better", 1), ("within-noise", 2)]

@@ -18,7 +18,8 @@ def played(store: Store, tries: list[Try]) -> View:
     judged, kept = [made for made in tries if made.number], [made for made in tries if made.verdict.keep]
     ranked = sorted(judged or tries, key=_rank, reverse=True)
     result = msgspec.structs.replace(kept[-1], verdict=_together(kept)) if kept else ranked[0]
-    data = screens.tried(store, result).data | {"tries": [screens.try_data(made) for made in tries]}
+    data = screens.tried(store, result).data
+    data["tries"] = [screens.try_data(made) for made in tries]
     head = f"round of {len(judged)}: " + ("KEEP" if kept else "REVERT")
     lines = [f"{head}  {figures.change(result.verdict, store.run.brief.metric)}" if kept else head]
     for made in sorted(ranked[:MOST_LINES] if judged else [], key=lambda made: made.number):

@@ -1,5 +1,6 @@
 """Race a round's candidates, confirm the leader on fresh samples, then merge what else is good."""
 
+import copy
 import math
 from collections.abc import Iterator
 
@@ -80,7 +81,7 @@ class Contest:
 
     def _race(self, backend: Backend, field: list[Entrant], proof: float) -> Entrant | None:
         while field := [entrant for entrant in field if not entrant.progress.verdict]:
-            samples = {entrant: [*map(self._improvement, entrant.progress.pairs.values())] for entrant in field}
+            samples = self._samples(field)
             winner, running = race.call(samples, self.pace, race.Bar(self.brief.least_gain, proof))
             if not running:
                 return winner
@@ -94,6 +95,9 @@ class Contest:
         """Every candidate gets the same seeds, so that none is ahead by an easier input."""
         turns = [turn for turn in range(self.pace.most) if turn not in entrant.progress.pairs][:count]
         return [Job("glimpse", entrant.rival, entrant.version, self.seed + turn, turn) for turn in turns]
+
+    def _samples(self, field: list[Entrant]) -> dict[Entrant, list[float]]:
+        return {entrant: [*map(self._improvement, entrant.progress.pairs.values())] for entrant in field}
 
     def _improvement(self, pair: Pair) -> float:
         if self.brief.metric.name in RUN_METRICS and min(pair.before, pair.after) > 0:
@@ -126,7 +130,8 @@ class Contest:
             elif result:
                 progress.pairs[job.turn] = result
             progress.seconds += answer.seconds
-            progress.usd -= spent - (spent := self.store.spent())
+            progress.usd += self.store.spent() - spent
+            spent = self.store.spent()
             with self.store.transaction():
                 for key, value in answer.learned.items():
                     self.store[key] = value
@@ -138,30 +143,22 @@ class Contest:
         return entrant
 
     def results(self, cut_short: Verdict | None) -> Iterator[tuple[Entrant, Verdict]]:
-        """`cut_short` is the verdict of those that were still undecided when the time ended."""
+        """`cut_short` is the verdict of the undecided if the time ended before any keep."""
+        sampled = [entrant for entrant in self.entrants if entrant.progress.pairs]
+        table = race.standings(self._samples(sampled), self.pace.noise)
+        fallback = None if self.kept else cut_short
         for entrant in self.entrants:
-            unfinished = cut_short and not (self.kept and entrant.progress.pairs)
-            yield (
-                entrant,
-                entrant.progress.verdict or (cut_short if cut_short and unfinished else self._beaten(entrant)),
-            )
+            yield entrant, entrant.progress.verdict or copy.deepcopy(fallback) or self._outraced(entrant, table)
         yield from ((entrant, entrant.progress.verdict) for entrant in self.merges if entrant.progress.verdict)
 
-    def _beaten(self, entrant: Entrant) -> Verdict:
+    def _outraced(self, entrant: Entrant, table: dict[Entrant, race.Standing]) -> Verdict:
         """For one that never reached a confirmation. Its figures are the race's."""
-        pairs = list(entrant.progress.pairs.values())
-        samples = {e: [*map(self._improvement, e.progress.pairs.values())] for e in self.entrants if e.progress.pairs}
-        table = race.standings(samples, self.pace.noise)
-        (mean, error), total = table[entrant], estimate(pairs, self.brief.metric.better)
-        margin = 2.6 * error * (total.after / total.before if self.brief.metric.name in RUN_METRICS else 1.0)  # 99%
-        verdict = Verdict.of(
-            "within-noise", total._replace(interval=(total.gain - margin, total.gain + margin)), len(pairs)
-        )
-        if mean + 2.6 * error < 0:
-            verdict.reason = "worse"
-        elif self.kept and mean > MERGE_PROOF * error:
-            leader = self.kept[0]
-            if table[leader].mean - mean > 2.6 * math.hypot(error, table[leader].error):
-                verdict.reason = "worse"
-            verdict.why = f"it led the old incumbent, but was outraced by {leader.note!r}"
+        pairs, own = list(entrant.progress.pairs.values()), table[entrant]
+        total = estimate(pairs, self.brief.metric.better)
+        margin = race.SURE * own.error * (1 - total.gain if self.brief.metric.name in RUN_METRICS else 1.0)
+        total = total._replace(interval=(total.gain - margin, total.gain + margin))
+        ahead = [race.Standing(0.0, 0.0), *(table[leader] for leader in self.kept[:1])]
+        verdict = Verdict.of("worse" if any(map(own.trails, ahead)) else "within-noise", total, len(pairs))
+        if self.kept and own.mean > MERGE_PROOF * own.error:
+            verdict.why = f"it led the old incumbent, but was outraced by {self.kept[0].note!r}"
         return verdict

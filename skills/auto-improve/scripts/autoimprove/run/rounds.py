@@ -110,12 +110,12 @@ def _judge(
             raise
         session.say(f"the keep stands, but merging stopped: {failure.message}")
     for entrant, verdict in contest.results(cut_short):
-        if not (made := entered.get(entrant)):
-            candidate = session.store.keep_version(entrant.version)
-            merges.append(
-                made := Try(note=entrant.note, candidate=candidate, incumbent=entrant.rival.id, verdict=verdict)
-            )
+        candidate = session.store.keep_version(entrant.version)
+        made = entered.get(entrant) or Try(
+            note=entrant.note, candidate=candidate, incumbent=entrant.rival.id, verdict=verdict
+        )
         made.verdict, made.seconds, made.usd = verdict, entrant.progress.seconds, made.usd + entrant.progress.usd
+        merges += [] if entrant in entered else [made]
     return merges
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 K = TypeVar("K")
 CLEAR = 1.5  # standard errors behind, at which a rival stops getting samples
+SURE = 2.6  # standard errors, for what is reported: 99%
 TRUST = 4  # how many samples a borrowed idea of the noise is worth
 
 
@@ -26,6 +27,9 @@ class Standing(NamedTuple):
     mean: float
     error: float
 
+    def trails(self, other: "Standing") -> bool:
+        return other.mean - self.mean > SURE * math.hypot(self.error, other.error)
+
 
 class Bar(NamedTuple):
     """What a leader must show to be worth confirming."""
@@ -38,11 +42,11 @@ class Bar(NamedTuple):
 
 
 def second_chance(rivals: int) -> float:
-    """The proof asked once a leader has failed: among this many no-ops, one round in twenty has such luck.
+    """The proof asked once a leader has failed: among this many no-ops, about one round in twenty has such luck.
 
     Confirming them all in turn would multiply the false-keep rate by their number.
     """
-    return NormalDist().inv_cdf(1 - 0.05 / rivals)
+    return NormalDist().inv_cdf(1 - 0.003 / rivals)  # far under 0.05, for repeated looks and estimated noise
 
 
 def standings(samples: Mapping[K, Sequence[float]], noise: float) -> dict[K, Standing]:

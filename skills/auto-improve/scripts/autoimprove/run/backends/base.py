@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, cast
 
 from autoimprove.brief import Brief
 from autoimprove.errors import Failure
@@ -85,7 +85,9 @@ class Kit(NamedTuple):
 
 def perform_apart(judge: Judge, job: Job, memo: dict[str, Any]) -> Answer:
     """Away from the run store, which only the driver writes."""
-    written = judge.setting.memo = dict(memo)
+    written = cast(dict[str, Any], judge.setting.memo)
+    written.clear()
+    written.update(memo)
     answer = perform(judge, job)
     return answer._replace(learned={key: value for key, value in written.items() if value != memo.get(key)})
 

@@ -15,6 +15,7 @@ from autoimprove.process.child import tail
 from autoimprove.run.backends.base import RETRIES, Answer, Backend, Job, Kit, perform_apart
 from autoimprove.run.session import Session
 
+CLASHED, SAFE_COMPANY = "copies clash", "copies that can run at once"  # in the memo
 START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve(int(sys.argv[2]))"
 
 
@@ -83,11 +84,10 @@ class Local(Backend):
 
     def _clash(self, job: Job, company: int) -> str | None:
         """As when every copy wants the same port, file or GPU."""
-        if company <= (self.setting.memo.get("safe company") or 0):
+        if company <= (self.setting.memo.get(SAFE_COMPANY) or 0):
             return None
         faults = [answer.fault for _, answer in self._spread([job.control] * company) if answer.fault]
-        if not faults:
-            self.setting.memo["safe company"] = company
+        self.setting.memo[CLASHED if faults else SAFE_COMPANY] = company
         return faults[0] if faults else None
 
     def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:

@@ -7,39 +7,44 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from autoimprove.brief.schema import file_of
 from autoimprove.judges.frozen import Entry, Frozen
 from autoimprove.run import watch
+from autoimprove.run.isolation import listing
+from autoimprove.run.project import Project
 from autoimprove.run.session import Session
 
 FROZEN = "frozen.sqlite"
-SECRETS = (".env", ".env.*", ".envrc", ".netrc", ".npmrc", ".pypirc", ".aws", ".ssh", "*.pem", "*.key")
+SECRETS = (".env", ".env.*", ".envrc", ".netrc", ".npmrc", ".pypirc", ".aws", ".ssh")
+SECRETS_OUTSIDE_GIT = ("*.pem", "*.key")  # in git, one that is not ignored is a fixture
 
 
 def pack(session: Session, folder: Path) -> None:
-    package = Path(__file__).parents[2]
+    package, frozen = Path(__file__).parents[2], session.frozen
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", "bundled"))
-    frozen = session.frozen
-    Frozen(folder / FROZEN, frozen.root, frozen.uid).fill(map(frozen.portable, shipped(session)))
+    project = watch.project_of(session.store)
+    # The brief's file says how the holdout is made.
+    entries = [entry for entry in _walk(frozen, "") if not entry.sealed and entry.path != project.brief_path]
+    if private := _private(project, entries):
+        session.say(f"not shipped, since they may be private: {listing(sorted(private))}")
+    shipped = (frozen.portable(entry) for entry in entries if entry.path not in private)
+    Frozen(folder / FROZEN, frozen.root, frozen.uid).fill(shipped)
 
 
-def shipped(session: Session) -> list[Entry]:
-    project, entries = watch.project_of(session.store), list(_walk(session.frozen, ""))
-    asked = [project.path(pattern) for pattern in project.brief.resources.ship]
-    needed = project.mutable | project.judge_files()
-    has_git = (project.root / ".git").exists()
-
-    def goes(entry: Entry) -> bool:
-        if entry.sealed or entry.path == project.brief_path:  # the brief says how the holdout is made
-            return False
-        if entry.kind in ("folder", "shared") or entry.path in needed:
-            return True  # of the first two, only the name
-        if any(fnmatchcase(entry.path, pattern) or entry.path.startswith(f"{pattern}/") for pattern in asked):
-            return True
-        # Without git, nothing says which files are private, so the usual names are held back.
-        guessed = not has_git and any(fnmatchcase(part, name) for part in entry.path.split("/") for name in SECRETS)
-        return not (entry.ignored or guessed)
-
-    return list(filter(goes, entries))
+def _private(project: Project, entries: list[Entry]) -> set[str]:
+    """A file that a command names gets no exemption, since that is how a key is often passed."""
+    brief = project.brief
+    code = [brief.workload.function, brief.oracle.properties, brief.workload.inputs if brief.workload.function else ""]
+    needed = project.mutable | {project.path(file_of(reference)) for reference in code if reference}
+    asked = [pattern for name in brief.resources.ship for pattern in (project.path(name), f"{project.path(name)}/*")]
+    secrets = SECRETS if (project.root / ".git").exists() else SECRETS + SECRETS_OUTSIDE_GIT
+    return {
+        entry.path
+        for entry in entries
+        if entry.kind not in ("folder", "shared")  # of these, only the name travels
+        and (entry.ignored or any(fnmatchcase(part, name) for part in entry.path.split("/") for name in secrets))
+        and not (entry.path in needed or any(fnmatchcase(entry.path, pattern) for pattern in asked))
+    }
 
 
 def _walk(frozen: Frozen, folder: str) -> Iterator[Entry]:
