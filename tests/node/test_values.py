@@ -137,3 +137,4 @@ def test_an_input_that_cannot_travel_is_refused_by_name():
 
 def test_a_result_whose_state_is_out_of_reach_is_never_taken_as_equal():
     assert "cannot be compared" in evaluate("await text(new Intl.Collator('de'))")[0]
+    assert "nested too deeply" in evaluate("await text(Array(1e5).fill().reduce((rest) => [rest], []))")[0]

@@ -23,6 +23,7 @@ def test_changed_arguments_crashes_and_endless_promises_are_rejected(bench):
     assert crash.reason == "crashed" and "TypeError" in crash.why and "(work.mjs:2:" in crash.why
     assert "node.mjs" not in crash.why
     assert "nothing will ever settle" in bench.rejection("export const work = () => new Promise(() => {});").why
+    assert "work.mjs:2" in bench.rejection("\nexport const work = ) 1;").why
     assert "exports no function `work`; it exports: walk" in bench.rejection("export const walk = 1;").why
 
 
@@ -31,6 +32,12 @@ def test_errors_compare_by_type_also_inside_promises_and_generators(bench):
     bench.start(source).trial(source.replace("'a'", "'other words'"))
     assert "raises TypeError" in bench.rejection(source.replace("Range", "Type")).why
     assert bench.rejection(source.replace("async ", "").replace("await ", "")).reason == "incorrect"
+
+
+def test_a_rejected_promise_is_a_crash_unless_it_is_part_of_the_result(bench):
+    bench.start("export const work = () => [Promise.reject(new Error('kept'))];").trial()
+    stray = "export const work = () => (Promise.reject(new Error('lost')), [Promise.reject(new Error('kept'))]);"
+    assert "Error: lost" in bench.rejection(stray).why
 
 
 def test_both_sides_draw_the_same_random_numbers(bench):
@@ -67,12 +74,14 @@ def test_a_wait_is_charged_and_a_result_filled_in_later_is_wrong(bench):
 
 
 def test_worker_threads_count_as_parallel_and_node_s_own_threads_do_not(bench):
-    threaded = """
-    import { Worker } from "node:worker_threads";
-    const worker = new Worker("const { parentPort: p } = require('worker_threads'); p.on('message', (n) => p.postMessage(n))", { eval: true, execArgv: [] });
-    export const work = (numbers) => new Promise((done) => { worker.once("message", done).postMessage(numbers.length); });
+    threaded = f"""
+    import {{ Worker, isMainThread, parentPort }} from "node:worker_threads";
+    {BURN}
+    parentPort?.on("message", (count) => (burn(), parentPort.postMessage(count)));
+    const worker = isMainThread && new Worker(new URL(import.meta.url));
+    export const work = (numbers) => new Promise((done) => worker.once("message", done).postMessage(numbers.length));
     """
-    bench.start("export const work = async (numbers) => numbers.map((n) => Array(2000).fill({ n })).length;").trial()
+    bench.start("export const work = async (numbers) => numbers.map((n) => Array(9000).fill({ n })).length;").trial()
     bench.trial(threaded)
     serial, parallel = (stopwatch.parallel for stopwatch in bench.workload.stopwatches.values())
     assert parallel and serial == (not system.cores())  # where nothing can be pinned, all code is timed as parallel
@@ -108,3 +117,11 @@ def test_a_python_judge_can_feed_and_check_a_commonjs_method(bench):
 def test_a_generator_that_returns_no_array_is_told_so(bench):
     with pytest.raises(Failure, match="must return an array of one call's arguments"):
         bench.start(SUM, "export const generate = () => 'text';").trial()
+
+
+def test_memory_and_a_tolerance_work_as_for_python(bench):
+    bench.start("export const work = () => new Float64Array(2e7).fill(2)[0];", oracle={"tolerance": "1%"})
+    original = bench.session.original
+    lean = original.replace({"work.mjs": b"export const work = () => 2.001;"})
+    peaks = bench.workload.trial(original, lean, 1, "memory").values["memory"]
+    assert peaks.before - peaks.after > 1e8

@@ -94,7 +94,6 @@ def node(setting: Setting) -> tuple[str, dict[str, int]]:
 def _node_command(setting: Setting, orders: int, answers: int) -> list[str]:
     (path, waits), oracle = node(setting), setting.brief.oracle
     options = {
-        "function": setting.brief.workload.function,
         "floats": oracle.tolerance is not None,
         "pythonChecks": language(oracle.properties) == "python",
         "transpiled": str(setting.frozen.workspace / "transpiled"),

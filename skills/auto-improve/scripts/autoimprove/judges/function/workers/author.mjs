@@ -22,7 +22,9 @@ export async function generate(order) {
     do size += slice.add(await make(rng));
     while (slice.texts.length < order.calls && size < order.bytes && Date.now() < until);
     if (!slice.json && settings.pythonChecks) {
-      throw new TypeError("these inputs are more than JSON, so `oracle.properties` must be in JavaScript or TypeScript");
+      throw new TypeError(
+        "these inputs are more than JSON, so `oracle.properties` must be in JavaScript or TypeScript",
+      );
     }
     files.push(`${order.to}-${files.length}${slice.json ? ".json" : ".plain"}`);
     counts.push(slice.texts.length);
@@ -54,33 +56,47 @@ class Slice {
   }
 
   async write(file) {
-    const classes = [];
-    for (const { name } of this.reducer.classes) {
-      if (!exported.has(name)) exported = await exportedClasses();
-      if (!exported.has(name)) throw new TypeError(`an input holds a ${name}, so a module must export that class`);
-      classes.push([name, exported.get(name).reference]);
+    const classes = new Map();
+    for (const kind of this.reducer.classes) {
+      if (classes.has(kind.name)) throw new TypeError(`the inputs hold two classes named ${kind.name}`);
+      classes.set(kind.name, await referenceTo(kind));
     }
     const calls = `[${this.texts.join()}]`;
-    writeFileSync(file, this.json ? calls : `{"classes":${JSON.stringify(classes)},"calls":${calls}}`);
+    writeFileSync(file, this.json ? calls : `{"classes":${JSON.stringify([...classes])},"calls":${calls}}`);
   }
 }
 
-let exported = new Map();
+const references = new Map();
+
+/** By source too, since a file that is both imported and required makes each of its classes twice. */
+async function referenceTo(kind) {
+  if (!references.has(kind)) {
+    const exported = await exportedClasses();
+    const twin = [...exported.keys()].findLast((other) => other.name === kind.name && `${other}` === `${kind}`);
+    if (!twin) throw new TypeError(`an input holds a ${kind.name}, so a module must export that class`);
+    references.set(kind, exported.get(kind) ?? exported.get(twin));
+  }
+  return references.get(kind);
+}
 
 function isJson(value, seen) {
   if (typeof value === "number") return Number.isFinite(value) && !Object.is(value, -0);
-  if (typeof value !== "object" || value === null) return value === null || ["string", "boolean"].includes(typeof value);
+  if (typeof value !== "object" || value === null)
+    return value === null || ["string", "boolean"].includes(typeof value);
   if (seen.has(value)) return false;
   seen.add(value);
   const [prototype, items] = [Object.getPrototypeOf(value), Object.values(value)];
-  const count = prototype === Array.prototype ? value.length : prototype === Object.prototype && Reflect.ownKeys(value).length;
+  const count =
+    prototype === Array.prototype ? value.length : prototype === Object.prototype && Reflect.ownKeys(value).length;
   return items.length === count && items.every((item) => isJson(item, seen));
 }
 
 export async function describe({ file }) {
   const whole = { depth: 8, breakLength: Infinity, compact: true, maxArrayLength: null, maxStringLength: null };
   const texts = (await readCalls(file)).map((call) => call.map((value) => inspect(value, whole)).join(", "));
-  return { inputs: texts.map((text) => [text.length, text.length < 600 ? text : text.slice(0, 300) + text.slice(-300)]) };
+  return {
+    inputs: texts.map((text) => [text.length, text.length < 600 ? text : text.slice(0, 300) + text.slice(-300)]),
+  };
 }
 
 export async function shrink({ file, index, to }) {
@@ -109,8 +125,8 @@ let kinds;
 
 export async function properties(order) {
   const [{ call: check }, name] = [await find(order.check), order.check.split(":").at(-1)];
-  if (!kinds && settings.function) await find(settings.function); // its results may be of its own classes
-  kinds ??= new Map([...(await exportedClasses())].map(([name, { kind }]) => [name, kind]));
+  if (!kinds && order.function) await find(order.function); // its results may be of its own classes
+  kinds ??= new Map([...(await exportedClasses()).keys()].map((kind) => [kind.name, kind]));
   const [inputs, broken] = [await readCalls(order.file), []];
   for (const [index, { result, trace }] of parse(readFileSync(order.shown, "utf8")).entries()) {
     try {

@@ -10,11 +10,13 @@ import { loadedScripts } from "./inspecting.mjs";
 
 export const { settings } = hooks;
 const require = Module.createRequire(import.meta.url);
+const opened = new Map();
 let hooked = false;
 
 export function prepare(given) {
   const real = (folder) => realpathSync(folder);
   hooks.initialize({ ...given, copy: real(given.copy), trees: given.trees.map(real) });
+  settings.targets = given.targets.map((file) => settings.copy + file.slice(given.trees[0].length));
   const resolve = Module._resolveFilename;
   Module._resolveFilename = function (specifier, parent, ...rest) {
     const found = Module.isBuiltin(specifier) ? specifier : hooks.locate(specifier, parent?.filename ?? "");
@@ -52,7 +54,17 @@ async function open(file) {
     else Module.register("./hooks.mjs", import.meta.url, { data: settings });
     hooked = true;
   }
-  return import(pathToFileURL(file));
+  return import(pathToFileURL(file)).catch(placeSyntaxError);
+}
+
+/** Node says where an ES module's syntax is wrong only when it prints the error itself. */
+function placeSyntaxError(error) {
+  const suspects = error instanceof SyntaxError ? settings.targets.filter((file) => /\.m?js$/.test(file)) : [];
+  for (const file of suspects) {
+    const { stderr, status } = require("node:child_process").spawnSync(process.execPath, ["--check", file]);
+    if (status) error.stack = `${stderr}`.split(/\n +at /)[0];
+  }
+  throw error;
 }
 
 /** What a module exports by name. For CommonJS, `default` is all of `module.exports`. */
@@ -67,17 +79,18 @@ async function exportsOf(file) {
 export async function find(reference) {
   const cut = reference.lastIndexOf(":");
   const [file, name] = [reference.slice(0, cut), reference.slice(cut + 1)];
-  const exports = await exportsOf(realpathSync(file));
+  if (!opened.has(file)) opened.set(file, await exportsOf(realpathSync(file)));
+  const exports = opened.get(file);
   let [owner, found] = [undefined, exports];
   for (const part of name.split(".")) [owner, found] = [found, found?.[part]];
   if (typeof found !== "function") {
     throw new TypeError(`${file} exports no function \`${name}\`; it exports: ${Object.keys(exports).join(", ")}`);
   }
-  if (owner === exports && exports.default?.[name] === found) owner = exports.default;
+  if (owner === exports) owner = exports.default?.[name] === found ? exports.default : undefined;
   return { found, call: found.bind(owner) };
 }
 
-/** The classes that the loaded modules export, by name; the project's own come last, and so win. */
+/** Each class that a loaded module exports, with a FILE:NAME for it. The project's own come last. */
 export async function exportedClasses() {
   const scripts = loadedScripts().map((url) => (url.startsWith("file:") ? fileURLToPath(url) : url));
   const packages = scripts.filter((file) => file.includes("/node_modules/"));
@@ -85,8 +98,7 @@ export async function exportedClasses() {
   for (const file of new Set([...packages, ...scripts.filter(hooks.isOwn)].filter(existsSync))) {
     for (const [name, kind] of Object.entries(await exportsOf(file).catch(() => ({})))) {
       const reference = `${hooks.isOwn(file) ? path.relative(".", file) : file}:${name}`;
-      // A module finishes loading after those it imports, but starts before them: the last one defines the class.
-      if (typeof kind === "function" && kind.prototype) classes.set(kind.name, { kind, reference });
+      if (typeof kind === "function" && kind.prototype) classes.set(kind, reference);
     }
   }
   return classes;

@@ -16,10 +16,11 @@ const { parse, stringify } = JSON;
 const buffer = Buffer.alloc(1 << 16);
 let call, gc, slices, results, reducer, seed;
 let threads = 0;
+const unhandled = new Map(); // rejected promises: a crash, unless they turn out to be part of a result
 
 const caller = {
   async load(order) {
-    prepare({ ...options, copy: order.copy, trees: order.trees });
+    prepare({ ...options, copy: order.copy, trees: order.trees, targets: order.targets });
     seedMath(Number(process.env.AUTO_IMPROVE_SEED));
     process.on("worker", (worker) => (threads += !worker.isInternalThread && worker.constructor.name === "Worker"));
     if (!order.function) return;
@@ -50,6 +51,7 @@ const caller = {
 
   async give() {
     const digests = [];
+    reducer.readable = false;
     for (const [index, calls] of slices.entries()) {
       if (results[index].some((result) => typeof result === "function")) {
         throw new TypeError("a function cannot be compared; call it in a wrapper function that returns plain data");
@@ -57,10 +59,13 @@ const caller = {
       const texts = await reducer.complete(() => [...results[index], ...calls].map((value) => reducer.plain(value)));
       digests.push(texts.reduce((hash, text) => hash.update(`${text},`), createHash("sha256")).digest("hex"));
     }
+    for (const [promise, error] of unhandled) if (!reducer.settled.has(promise)) throw error;
+    unhandled.clear();
     return { digests, lazy: reducer.lazy };
   },
 
   async show({ index, to }) {
+    reducer.readable = true;
     const describe = (result, at) => {
       const parts = [reducer.plain(result), reducer.plain(slices[index][at]), stringify(traceIn(result))];
       return `{"result":${parts[0]},"args":${parts[1]},"trace":${parts[2]}}`;
@@ -110,8 +115,13 @@ function nextOrder() {
 }
 
 const reply = (answer) => writeSync(answers, `${stringify(answer)}\n`);
+process.on("unhandledRejection", (error, promise) => unhandled.set(promise, error));
+process.on("rejectionHandled", (promise) => unhandled.delete(promise));
 process.on("beforeExit", () => reply({ error: "it waits for a promise that nothing will ever settle" }));
-process.on("uncaughtException", (error) => process.listenerCount("uncaughtException") > 1 || reply({ error: trace(error) }));
+process.on(
+  "uncaughtException",
+  (error) => process.listenerCount("uncaughtException") > 1 || reply({ error: trace(error) }),
+);
 
 for (;;) {
   const [order, before] = [nextOrder(), waits()];

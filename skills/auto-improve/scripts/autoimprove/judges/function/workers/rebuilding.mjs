@@ -72,7 +72,7 @@ export function rebuild(plain, kinds) {
     if (kind === Array) return build(content);
     if (kind === Map) return content[1].reduce((map, [key, item]) => map.set(build(key), build(item)), note(new Map()));
     if (kind === Set) return content[1].reduce((set, item) => set.add(build(item)), note(new Set()));
-    if (kind === Date) return note(new Date(content ?? NaN));
+    if (kind === Date) return note(new Date(build(content) ?? NaN));
     if (kind === RegExp) return note(new RegExp(.../^\/(.*)\/(\w*)$/s.exec(content).slice(1)));
     if (!Array.isArray(content)) return note(new kind(content));
     if (content[0] === "list") return note(kind.from(content[1], build));

@@ -30,9 +30,23 @@ async function withEsbuild(esbuild, file, format, { source, options }) {
 
 function withTypescript(ts, file, format, { source, options }) {
   const wanted = { target: "es2022", esModuleInterop: true, module: format === "esm" ? "esnext" : "commonjs" };
-  const { experimentalDecorators, emitDecoratorMetadata, jsx, jsxFactory, jsxImportSource, target = "esnext" } = options;
+  const {
+    experimentalDecorators,
+    emitDecoratorMetadata,
+    jsx,
+    jsxFactory,
+    jsxImportSource,
+    target = "esnext",
+  } = options;
   const { useDefineForClassFields = /^es(next|202[2-9]|20[3-9]\d)$/i.test(target) } = options;
-  const kept = { experimentalDecorators, emitDecoratorMetadata, useDefineForClassFields, jsx, jsxFactory, jsxImportSource };
+  const kept = {
+    experimentalDecorators,
+    emitDecoratorMetadata,
+    useDefineForClassFields,
+    jsx,
+    jsxFactory,
+    jsxImportSource,
+  };
   const { outputText, sourceMapText, diagnostics } = ts.transpileModule(source, {
     fileName: file.replace(/\.[cm]ts$/, ".ts"),
     compilerOptions: ts.convertCompilerOptionsFromJson({ ...kept, ...wanted, sourceMap: true }, ".").options,
@@ -68,7 +82,9 @@ function pinned() {
     mkdirSync(settings.tools, { recursive: true });
     const draft = mkdtempSync(`${folder}-`); // both sides may be installing at once
     const quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
-    const { status, stderr, error } = spawnSync("npm", ["install", "--prefix", draft, ...quiet, PINNED], { cwd: draft });
+    const { status, stderr, error } = spawnSync("npm", ["install", "--prefix", draft, ...quiet, PINNED], {
+      cwd: draft,
+    });
     try {
       if (status === 0) renameSync(draft, folder);
     } catch {

@@ -53,6 +53,7 @@ export class Reducer {
   pending = new Set(); // promises and iterators found inside a value
   settled = new Map();
   lazy = false; // whether reading a value ran code of its own
+  readable = false; // dates as text, which is slow
   classes = new Set();
   #seen;
   #numbered;
@@ -79,7 +80,8 @@ export class Reducer {
       return this.#text(value);
     } catch (error) {
       if (error === CYCLE) return this.plain(value, true);
-      throw error;
+      if (!(error instanceof RangeError && /call stack/.test(error.message))) throw error;
+      throw new RangeError("a value is nested too deeply to compare; flatten it in a wrapper function");
     }
   }
 
@@ -137,7 +139,7 @@ export class Reducer {
       const items = this.#all(value.items);
       return object(value.kind, value.kind === "Promise" ? items[0] : list(items, "iterator"));
     }
-    if (prototype !== Array.prototype && isLazy(value)) {
+    if (isLazy(value)) {
       this.pending.add(value);
       return stringify(this.#runs("promise or an iterator"));
     }
@@ -150,12 +152,13 @@ export class Reducer {
       throw new TypeError(`a ${name} cannot be compared; return plain data from a wrapper function`);
     }
     if (kind && !builtIn) this.classes.add(kind);
-    const fields = this.#fields(value, names).map(([key, text]) => `${key}:${text}`);
+    const fields = this.#fields(value, names, (key, text) => `${key}:${text}`);
     if (content) fields.unshift(`"":${content}`);
     if (!kind) fields.push(`"[${this.#local("prototype of its own")}]":${this.#text(prototype)}`);
     // With a leading underscore, a private field that only the candidate has is its own business.
     for (const [key, item] of builtIn ? [] : privateFields(value, kind)) {
-      fields.push(`${stringify(`_${key}`)}:${this.#local(`${name}, which has #private fields`) && this.#text(item)}`);
+      this.#local(`${name}, which has #private fields`);
+      fields.push(`${stringify(`_${key}`)}:${this.#text(item)}`);
     }
     return object(name, `["fields",{${fields.join()}}]`);
   }
@@ -165,7 +168,7 @@ export class Reducer {
     if (Array.isArray(value)) return this.#array(value);
     if (types.isMap(value)) return [list(Array.from(Map.prototype.entries.call(value), this.#pair, this), "dict")];
     if (types.isSet(value)) return [list(this.#all(Set.prototype.values.call(value)))];
-    if (types.isDate(value)) return [stringify(new Date(value).toJSON())];
+    if (types.isDate(value)) return [this.readable ? stringify(new Date(value)) : `${+new Date(value)}`];
     if (types.isRegExp(value)) return [stringify(`${value}`), keys(value)];
     if (types.isUint8Array(value)) return [bytes(value), []];
     if (types.isTypedArray(value)) return [list(this.#all(value)), []];
@@ -192,15 +195,21 @@ export class Reducer {
   }
 
   #dict(value) {
-    const pairs = this.#fields(value, Reflect.ownKeys(value)).map((pair) => `[${pair.join()}]`);
-    return list(pairs, "dict");
+    return list(
+      this.#fields(value, Reflect.ownKeys(value), (key, text) => `[${key},${text}]`),
+      "dict",
+    );
   }
 
-  #fields(value, names) {
-    const shown = (name) => typeof name === "string" && isEnumerable.call(value, name);
-    const named = names.map((name) => [shown(name) ? name : this.#local("hidden key") && `[${String(name)}]`, name]);
-    if (!this.input) named.sort(([left], [right]) => (left < right ? -1 : 1));
-    return named.map(([label, name]) => [stringify(label), this.#field(value, name)]);
+  /** A symbol, or a key that is not enumerable, is written in brackets. */
+  #fields(value, names, write) {
+    const allShown = names.length === keys(value).length && names.every((name) => typeof name === "string");
+    const isShown = (name) => allShown || (typeof name === "string" && isEnumerable.call(value, name));
+    if (!this.input) names.sort(allShown ? undefined : (left, right) => (String(left) < String(right) ? -1 : 1));
+    return names.map((name) => {
+      if (!isShown(name)) this.#local("symbol or a hidden key");
+      return write(stringify(isShown(name) ? name : `[${String(name)}]`), this.#field(value, name));
+    });
   }
 
   #field(owner, name) {
