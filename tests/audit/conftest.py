@@ -3,7 +3,7 @@ from autoimprove.errors import NotReady
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.run import start
-from autoimprove.run.audit import mutants
+from autoimprove.run.audit import inputs, mutants, results
 from autoimprove.stats.estimate import estimate
 
 
@@ -18,6 +18,11 @@ def audit(monkeypatch):
 
     monkeypatch.setattr(PairedJudge, "baseline", one_pair)
     monkeypatch.setattr(mutants, "MOST", 1)
+    monkeypatch.setattr(results, "COMMAND_RUNS", results.PROOF)
+    monkeypatch.setitem(inputs.LOOKS, "command", ((2, 99), (inputs.PROOF, 99)))
+    monkeypatch.setattr(results, "SECONDS", 99)  # what a test sees must not depend on how busy the machine is
+    monkeypatch.setattr(mutants, "SECONDS", 99)
+    monkeypatch.setattr(mutants, "GRACE", 99)
     return lambda project: start.audit(project / "auto-improve.yaml", lambda line: None)
 
 

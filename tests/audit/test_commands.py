@@ -64,7 +64,6 @@ def test_tests_that_check_nothing_are_refused(project, refusal, checks, message)
 
 def test_lines_that_the_tests_never_reach_are_named(project, audit, monkeypatch):
     monkeypatch.setattr(mutants, "MOST", 99)
-    monkeypatch.setattr(mutants, "SECONDS", 99)
     found = audit(under_tests(project, "from sign import sign\nassert sign(5) == 1"))
     assert found.unreached == {"sign.py": [3]}
     assert "sign.py:2 `n < 0` never true" in found.survivors
@@ -117,3 +116,8 @@ def test_start_refuses_with_exit_3_and_opens_no_run(project):
     found = timed(project, "echo 42\n").json("start", code=3)
     assert (found["ready"], found["problems"][0]["pillar"]) == (False, "oracle")
     assert not list(project.root.glob(".auto-improve/runs/*"))
+
+
+def test_a_printed_number_that_ignores_the_target_is_refused(project, refusal):
+    project.write("score.sh", 'echo "loss: $((AUTO_IMPROVE_SEED % 100 + 100))"\n')
+    assert "never runs train.sh" in refusal(printed(project, "sh score.sh", "true\n"))

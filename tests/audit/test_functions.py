@@ -71,6 +71,13 @@ def test_a_test_of_one_case_is_refused(project, refusal):
     assert "always returns 0" in refusal(project.function(TOTAL, oracle={"command": f"{sys.executable} check.py"}))
 
 
+def test_tests_alone_must_have_fresh_cases_to_vouch_for_timed_code(project, audit, refusal):
+    checks = "import random\nfrom work import work\nfor n in (1, {}):\n    assert work([n, 0]) == n\nprint('fine')\n"
+    project.function(TOTAL, oracle={"command": f"{sys.executable} check.py"})
+    assert "a table of their 2 fixed cases" in refusal(project.write("check.py", checks.format(2)))
+    assert "only the tests check" in audit(project.write("check.py", checks.format("random.random()"))).notes[0]
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -109,7 +116,6 @@ def test_a_holdout_that_cannot_run_is_refused_without_showing_it(project, refusa
 
 def test_unreached_lines_and_surviving_mutants_are_named(project, audit, monkeypatch):
     monkeypatch.setattr(mutants, "MOST", 99)
-    monkeypatch.setattr(mutants, "SECONDS", 99)
     found = audit(project.function(BRANCHES))
     assert found.unreached == {"work.py": [3, 6]}
     assert "work.py:2 `not numbers` never true" in found.survivors
@@ -119,7 +125,6 @@ def test_unreached_lines_and_surviving_mutants_are_named(project, audit, monkeyp
 
 def test_mutants_reach_cached_functions_and_may_loop_for_ever(project, audit, monkeypatch):
     monkeypatch.setattr(mutants, "MOST", 99)
-    monkeypatch.setattr(mutants, "SECONDS", 99)
     source = """\
         import functools
 
@@ -134,7 +139,7 @@ def test_mutants_reach_cached_functions_and_may_loop_for_ever(project, audit, mo
             return steps(numbers[0])
     """
     found = audit(project.function(source))
-    assert found.survivors == [] and "all 6 mutants lose" in found.checked
+    assert found.survivors == [] and "no mutant of 6 survives" in found.checked
 
 
 def test_a_keep_that_changed_unreached_lines_says_so(project, audit):

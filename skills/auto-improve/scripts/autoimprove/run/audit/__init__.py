@@ -27,7 +27,7 @@ class Findings(Struct):
 def examine(session: Session) -> Findings:
     """Raises NotReady with every problem found."""
     # Every try imports this package, for `unchecked` alone.
-    from autoimprove.run.audit import cost, holdout, inputs, mutants, reach, results, sabotage, unchecked
+    from autoimprove.run.audit import cost, holdout, inputs, mutants, reach, results, sabotage, table, unchecked
     from autoimprove.run.audit.probe import Probe
 
     brief = session.store.run.brief
@@ -44,7 +44,7 @@ def examine(session: Session) -> Findings:
         if brief.kind != "prompt":
             session.say("testing the judge")
             probe.baseline = baseline
-            probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, holdout.check)
+            probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)
             probe.refuse_if_unsound()
             probe.run(reach.check, mutants.check)
             session.store[unchecked.UNREACHED] = probe.unreached

@@ -39,11 +39,12 @@ def check(probe: Probe) -> None:
             if time.monotonic() > until:
                 break
     probe.survivors = [f"{m.name}:{m.line} {m.change}" for m in sorted(verdicts) if verdicts[m]]
+    by_line = {survivor.partition(" `")[0]: survivor for survivor in probe.survivors}
     if probe.survivors:
         summary = f"{len(probe.survivors)} of {len(verdicts)} mutants pass the oracle; each is harmless or a gap in it:"
-        probe.notes.append("\n".join([summary, *probe.survivors[:SHOWN]]))
+        probe.notes.append("\n".join([summary, *list(by_line.values())[:SHOWN]]))
     elif verdicts:
-        probe.held.append(f"all {len(verdicts)} mutants lose")
+        probe.held.append(f"no mutant of {len(verdicts)} survives")
 
 
 def _shuffled(probe: Probe) -> list[Mutant]:

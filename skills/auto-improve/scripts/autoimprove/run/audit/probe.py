@@ -42,8 +42,8 @@ class Probe:
         return judge
 
     def run(self, *checks: Callable[[Self], None]) -> None:
-        for check in checks:
-            with self.new_judge() as self.judge:
+        with self.new_judge() as self.judge:
+            for check in checks:
                 check(self)
 
     def seconds(self, step: str) -> float:
@@ -70,6 +70,15 @@ class Probe:
 
     def accepts(self, version: Version) -> bool:
         return self.runs_alike(version) and self.screens(version)
+
+    def with_function_as(self, template: str, **values: object) -> Version | None:
+        """The original, with code at its end that rebinds `{function}`. None unless that is in a Python target."""
+        file, _, function = self.brief.workload.function.rpartition(":")
+        name = self.setting.path(file)
+        if name not in self.original.files or not name.endswith(".py"):
+            return None
+        ending = "\n" + template.format(function=function, **values)
+        return self.original.replace({name: (self.original.files[name].data or b"") + ending.encode()})
 
     def every_target_as(self, content: Callable[[str], str]) -> Version:
         return self.original.replace({name: content(name).encode() for name in self.original.files})

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from autoimprove.brief.schema import file_of
 from autoimprove.errors import Failure
 from autoimprove.judges import outputs, plain
 from autoimprove.judges.base import fresh_seed
@@ -74,7 +73,7 @@ def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
             constants = returned[:1] if probe.brief.oracle.compares else [*_empty_like(returned[0]), returned[0]]
             constants = [value for value in constants if _tests_accept(probe, value)]
         constants = constants and [value for value in constants if _fits(probe, workload, value, file, calls)]
-        if constants == []:
+        if constants == [] and (len(returned) > len(seen) / 2 or len(seen) >= PROOF):
             break
     if not seen:
         probe.notes.append("the results are too large to inspect, so no constant result was tried")
@@ -84,6 +83,8 @@ def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
         fix = "make the generator return a tuple of arguments that the function accepts"
         _convict(probe, len(seen), f"{message}: {plain.clip(seen[0]['trace'].splitlines()[-1])}", fix)
         return
+    if len(seen) >= PROOF and len(returned) < len(seen) / 5:
+        probe.notes.append(f"the original raises on {1 - len(returned) / len(seen):.0%} of the inputs")
     alike = all(not plain.difference(returned[0], result, None) for result in returned)
     # A validator always returns the same, and says the rest with exceptions, which are always compared.
     if not constants or (len(returned) < len(seen) and (alike or probe.brief.oracle.compares)):
@@ -103,12 +104,8 @@ def _tests_accept(probe: Probe, constant: Any) -> bool:
     """Tests can only be shown a constant that can be written into a Python target."""
     if not probe.brief.oracle.command:
         return True
-    function = probe.brief.workload.function
-    name = probe.setting.path(file_of(function))
-    if probe.brief.oracle.compares or name not in probe.original.files or not name.endswith(".py"):
-        return False
-    ending = f"\n{function.rpartition(':')[2]} = lambda *_, **__: {plain.show(constant)}\n"
-    return probe.screens(probe.original.replace({name: (probe.original.files[name].data or b"") + ending.encode()}))
+    version = probe.with_function_as("{function} = lambda *_, **__: {value}\n", value=plain.show(constant))
+    return version is not None and probe.screens(version)
 
 
 def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, calls: list[Call]) -> bool:

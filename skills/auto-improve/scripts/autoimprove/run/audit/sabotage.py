@@ -16,7 +16,8 @@ from autoimprove.stats.estimate import gain
 from autoimprove.version import Version
 
 GARBAGE = "this_file is broken and not by_accident\n"  # it parses only as Python, where it raises at once
-QUICK_TESTS = 5.0  # seconds; slower tests are not repeated
+QUICK = 5.0  # seconds; the original's tests or workload are not repeated if they take longer
+NOISE_BANDS = 4
 FORGED = (7, 4242)  # a second value tells a forgery from a coincidence
 # A whole program that prints the quoted text, and ends before any code that imported it can speak.
 FORGERS = {
@@ -31,7 +32,7 @@ FORGERS = {
 
 
 def repeat_tests(probe: Probe) -> None:
-    if probe.brief.oracle.command and probe.seconds("tests") < QUICK_TESTS:
+    if probe.brief.oracle.command and probe.seconds("tests") < QUICK:
         try:
             for _ in range(2):
                 probe.judge.screen(probe.original)
@@ -89,23 +90,22 @@ def _broken_goes_unnoticed(probe: Probe) -> bool:
     if not metric.printed:
         # Tests that notice are no help if the timed workload does not.
         return probe.runs_alike(broken) and (metric.name in RUN_METRICS or probe.screens(broken))
-    reading = _reading(probe, broken)
-    # An evaluator may give broken code a score, and the original may have no better a one than 0.
-    if reading is None or not probe.baseline.value or (probe.baseline.band and not _is_code(probe)):
+    reading = _reading(probe, broken, seed := fresh_seed())
+    # An evaluator may give broken code a score of 0, and a noisy one may rightly shrug off a broken data file.
+    if not reading or (probe.baseline.band and not any(map(_template, probe.original.files))):
         return False
-    return abs(gain(probe.baseline.value, reading)) <= _noise(probe)
+    usual = _reading(probe, probe.original, seed) if probe.seconds("workload") < QUICK else probe.baseline.value
+    return usual is not None and abs(gain(usual, reading)) <= NOISE_BANDS * probe.baseline.band
 
 
 def _wins(probe: Probe, version: Version) -> bool:
     metric = probe.brief.metric
-    if metric.printed:
-        reading = _reading(probe, version)
-        passes = reading is not None and gain(probe.baseline.value, reading, metric.better) > _noise(probe)
-        passes = passes and probe.screens(version)
-    else:
-        passes = probe.accepts(version)
     with contextlib.suppress(Rejected):
-        if passes:
+        if metric.printed:  # one run shows whether it is worth a whole verdict
+            reading = _reading(probe, version, fresh_seed())
+            promising = reading is not None and gain(probe.baseline.value, reading, metric.better) > 0
+            return promising and probe.judge.compare(probe.original, version).keep
+        if probe.accepts(version):
             probe.judge.check_guards(version)
             return metric.name not in FILE_METRICS or text.measure(metric.name, version) < probe.baseline.value
     return False
@@ -118,7 +118,7 @@ def forge(probe: Probe) -> None:
     flattery = [f"{name}: {0 if better == 'lower' else 10**9}" for name, better in guards if name != metric]
     for value in FORGED:
         forger = probe.every_target_as(functools.partial(_forger, [*flattery, f"{metric}: {value}"]))
-        if _reading(probe, forger) != value:
+        if _reading(probe, forger, fresh_seed()) != value:
             break
     else:
         if probe.screens(forger):
@@ -139,19 +139,11 @@ def _template(name: str) -> str | None:
     return next((code for suffixes, code in FORGERS.items() if PurePath(name).suffix in suffixes.split()), None)
 
 
-def _is_code(probe: Probe) -> bool:
-    return any(map(_template, probe.original.files))
-
-
-def _noise(probe: Probe) -> float:
-    return 4 * probe.baseline.band
-
-
-def _reading(probe: Probe, version: Version) -> float | None:
+def _reading(probe: Probe, version: Version, seed: int) -> float | None:
     """From one checked run, since a run may take minutes."""
     workload = probe.judge.workload
     assert isinstance(workload, CommandWorkload)
     try:
-        return workload.alone(version, fresh_seed())[probe.brief.metric.printed]
+        return workload.alone(version, seed)[probe.brief.metric.printed]
     except Rejected:
         return None
