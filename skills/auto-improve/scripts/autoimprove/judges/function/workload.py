@@ -37,6 +37,8 @@ class FunctionWorkload(Workload):
         if metric == "memory":
             return self._pair((incumbent, candidate), seed, calls, min(slices, 6), memory=True)
         trial = self._pair((incumbent, candidate), seed, calls, slices)
+        if trial.values["time"].after > 2 * trial.values["time"].before:
+            return trial  # it may hold a rare, very slow input, which must count
         if not 0.4 < self._plan(incumbent, candidate)[0] / calls < 4 and trial.inputs == calls * slices:
             return self.trial(incumbent, candidate, fresh_seed())  # those slices were far from the right size
         return trial
