@@ -14,9 +14,9 @@ import staged
 from projects import Project
 
 SIZES, REPEATS, IDLE_SECONDS = ((1000,), 1, 1) if QUICK else ((10, 1000, 5000), 5, 10)
-# Milliseconds from the start of navigation to the frame after the one that holds every row and mark.
+# Milliseconds from the start of navigation to the frame after the one that holds the whole chart and the newest rows.
 PAINTED = """async tries => {
-    while (document.querySelectorAll(".try, .mark").length < 2 * tries) await new Promise(requestAnimationFrame);
+    while (document.querySelectorAll(".mark").length < tries) await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
     return performance.now();

@@ -131,6 +131,18 @@ def test_the_chart_chains_gains_and_pins_a_disaster_to_its_edge(project, page, u
     expect(page.locator(".try[open] .note")).to_have_text("wrong")
 
 
+def test_a_long_run_lists_its_newest_tries_in_whole_rounds_and_the_rest_on_request(project, page, url):
+    store = new_run(project.root)
+    with store.transaction():
+        for number in range(120):
+            add(store, gain=-0.1, round=number // 8 + 1)
+    page.goto(url)
+    expect(page.locator(".try")).to_have_count(104)
+    assert page.locator(".mark").count() == 120
+    page.get_by_role("button", name="Show 16 earlier tries").click()
+    assert page.locator(".try .number").all_text_contents() == [str(number) for number in range(120, 0, -1)]
+
+
 def test_a_prompt_run_shows_its_score_as_measured_and_the_examples_that_moved(project, page, url):
     brief = Brief(metric=Metric(name="score", better="higher"))
     store = new_run(project.root, kind="prompt", brief=brief, baseline=Baseline(value=0.5, detectable=0.2))

@@ -22,14 +22,16 @@ function drawChart(head, tries, width, select) {
   const x = (value) => left + ((value - first) / (last - first)) * (right - left);
   const y = (value) => floor - ((Math.min(top, Math.max(bottom, value)) - bottom) / (top - bottom)) * (floor - 6);
   const radius = Math.max(1.8, Math.min(4.5, (right - left) / marks.length / 2));
+  const dense = radius < 3; // then the losers' bars would merge into a wall
   const text = (anchor, x, y, content) => svg("text", { x, y, "text-anchor": anchor }, content);
   const whisker = (at, { low, high }) => low !== high && svg("path.whisker", { d: `M${at} ${y(low)}V${y(high)}` });
 
   const kept = marks.filter((mark) => mark.made.keep && mark.y !== undefined);
   const origin = image ? kept[0] : { x: first, y: scale.start };
   const steps = origin && `M${x(origin.x)} ${y(origin.y)}${kept.map((m) => `H${x(m.x)}V${y(m.y)}`).join("")}H${right}`;
-  const band = marks.map((mark, index) => {
-    const [from, to] = [x(marks[index - 1]?.x ?? first), x(mark.x)];
+  const bandEnds = marks.filter((mark, at) => mark.base !== marks[at + 1]?.base || mark.band !== marks[at + 1]?.band);
+  const band = bandEnds.map((mark, index) => {
+    const [from, to] = [x(bandEnds[index - 1]?.x ?? first), x(mark.x)];
     return mark.band ? `M${from} ${y(mark.base - mark.band)}H${to}V${y(mark.base + mark.band)}H${from}z` : "";
   });
 
@@ -44,14 +46,15 @@ function drawChart(head, tries, width, select) {
         : mark.y < bottom
           ? svg("path", { d: arrow })
           : svg("circle", { cx: at, cy: y(mark.y), r: size });
+    const bar = (made.keep || !dense) && whisker(at, mark);
     const result = image ? points(made) : made.gain !== null && percent(made.gain);
     const title = svg("title", `${dotted(nameOf(made), words(made.reason), result)}\n${made.note}`);
-    return svg(`g.mark.${toneOf(made)}`, { onclick: () => select(made.number) }, title, whisker(at, mark), shape);
+    return svg(`g.mark.${toneOf(made)}`, { onclick: () => select(made.number) }, title, bar, shape);
   }
 
   const label = `Progress of ${count(tries.length, "try", "tries")}, ${kept.length} kept. Each is listed below.`;
   const chart = svg(
-    `svg.chart.${radius < 3 ? "dense" : ""}`,
+    `svg.chart.${dense ? "dense" : ""}`,
     { viewBox: `0 0 ${width} ${axis + 6}`, role: "img", "aria-label": label },
     ticks(bottom, top, image ? 5 : 8, scale.step).map((value) => [
       svg(`path.grid.${value ? "" : "zero"}`, { d: `M${left} ${y(value)}H${width}` }),

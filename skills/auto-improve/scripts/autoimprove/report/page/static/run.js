@@ -1,5 +1,7 @@
 // One run. Tries are only ever added, so an update never disturbs an open row, the focus or a half-typed note.
 
+const FIRST_ROWS = 100;
+
 class RunView {
   /** `source` has diff(number) and picture(number), and send(number, feedback) if the page is live. */
   constructor(source) {
@@ -14,7 +16,10 @@ class RunView {
     this.plot = h("section.card.plot", { hidden: "" });
     this.listTitle = h("h2");
     this.list = h("div.list");
-    const onchange = (event) => this.list.classList.toggle("only-kept", event.target.checked);
+    const onchange = (event) => {
+      this.earlier?.click();
+      this.list.classList.toggle("only-kept", event.target.checked);
+    };
     this.filter = h("label.quiet", h("input", { type: "checkbox", onchange }), "Kept only");
     const tries = h("section.tries", h("header", this.listTitle, this.filter), this.list);
     this.element = h(
@@ -32,7 +37,7 @@ class RunView {
     const isFirst = !this.head;
     const image = head.kind === "image";
     this.head = head;
-    for (const made of tries) this.add(made);
+    this.add(tries, isFirst);
     for (const given of feedback) this.opinions.get(given.number)?.add(given);
     document.title = `${head.goal} · auto-improve`;
     this.element.classList.toggle("image", image);
@@ -49,28 +54,37 @@ class RunView {
     this.draw();
   }
 
-  add(made) {
-    const opinions = new Opinions(made, this.source);
-    this.opinions.set(made.number, opinions);
-    if (this.head.kind === "image") {
-      const parent = this.tries.findLast((earlier) => earlier.keep && earlier.round < made.round);
-      this.round(made, "Iteration").append(variantCard(made, opinions, this.source, parent));
-    } else if (made.round === null) {
-      this.list.prepend(tryRow(made, opinions, this.source));
-    } else {
-      this.round(made, "Round").prepend(tryRow(made, opinions, this.source));
+  /** A long run opens with its newest rows, from the start of a round. The rest are built when they are asked for. */
+  add(tries, isFirst) {
+    for (const made of tries) this.opinions.set(made.number, new Opinions(made, this.source));
+    this.tries = this.tries.concat(tries);
+    let cut = isFirst ? Math.max(0, tries.length - FIRST_ROWS) : 0;
+    while (cut && tries[cut].round !== null && tries[cut].round === tries[cut - 1].round) cut--;
+    if (cut) {
+      const onclick = () => {
+        const rows = new DocumentFragment();
+        for (const made of tries.slice(0, cut)) this.place(made, rows);
+        this.earlier.replaceWith(rows);
+        this.earlier = null;
+      };
+      this.earlier = h("button.earlier", { onclick }, `Show ${count(cut, "earlier try", "earlier tries")}`);
+      this.list.append(this.earlier);
     }
-    this.tries.push(made);
+    for (const made of tries.slice(cut)) this.place(made, this.list);
   }
 
-  /** Where the tries that were judged together go. */
-  round({ round }, word) {
-    if (!this.rounds.has(round)) {
-      this.rounds.set(round, h("div"));
-      const title = word === "Iteration" && !round ? "The original subject" : `${word} ${round}`;
-      this.list.prepend(h("section.round", h("h3", title), this.rounds.get(round)));
+  /** At the top of `list`, under a heading that the tries of one round share. */
+  place(made, list) {
+    const [image, opinions] = [this.head.kind === "image", this.opinions.get(made.number)];
+    if (made.round !== null && !this.rounds.has(made.round)) {
+      const title = !image ? `Round ${made.round}` : made.round ? `Iteration ${made.round}` : "The original subject";
+      this.rounds.set(made.round, h("div"));
+      list.prepend(h("section.round", h("h3", title), this.rounds.get(made.round)));
     }
-    return this.rounds.get(round);
+    const home = this.rounds.get(made.round) ?? list;
+    if (!image) return home.prepend(tryRow(made, opinions, this.source));
+    const parent = this.tries.findLast((earlier) => earlier.keep && earlier.round < made.round);
+    home.append(variantCard(made, opinions, this.source, parent));
   }
 
   draw() {
@@ -87,6 +101,7 @@ class RunView {
   }
 
   reveal(number) {
+    this.earlier?.click();
     const element = this.list.querySelector(`#try-${number}`);
     if (!element.checkVisibility()) this.filter.click();
     element.open = true;
