@@ -24,7 +24,7 @@ MUTATE, DRAW, LOOK = (0.3, 0.9, 0.3) if QUICK else (1.0, 3.0, 1.0)  # seconds; h
 STYLE = style.parse((bundled.FOLDER / "style.yaml").read_text(), "style.yaml")
 ASKED = [check for check in STYLE.checks if not check.pixels]
 SVG = (bundled.FOLDER / "boat.svg").read_bytes()
-DRAWING = picture.decode(picture.to_png(SVG, (16, 9))).convert("RGB")
+DRAWING = picture.decode(picture.fitted(SVG, (16, 9))).convert("RGB")
 
 
 def grainy(size, form, seed=0):
@@ -84,7 +84,7 @@ def local_work():
     steps = {
         "Five pixel checks, 1376x768": lambda: judge.judge(small),
         "Five pixel checks, 2752x1536": lambda: judge.judge(large),
-        "Render an SVG, 1280x720": lambda: picture.to_png(SVG, (16, 9)),
+        "Render an SVG, 1280x720": lambda: picture.fitted(SVG, (16, 9)),
     }
     for name, step in steps.items():
         times = []

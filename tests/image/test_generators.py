@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from autoimprove.cli import auto_improve
 from autoimprove.judges.image.checks import _yes_or_no
+from autoimprove.judges.image.picture import decode
 from autoimprove.propose.illustrate.demo import run_demo
 from click.testing import CliRunner
 from image.drawn import draw, saved, svg
@@ -16,6 +17,14 @@ def test_one_openai_key_is_enough(serve, illustrate):
     server = serve(World())
     assert illustrate("--subject=boat", "--generator=openai")["score"] == 10
     assert {call.provider for call in server.calls} == {"openai"}
+
+
+def test_a_jpeg_is_judged_as_it_came_and_saved_as_png(serve, illustrate):
+    jpeg = saved(draw(), "JPEG", quality=90)
+    server = serve([jpeg, {name: {"answer": answer} for name, answer in VISION.items()}])
+    best = Path(illustrate("--subject=boat")["best"]).read_bytes()
+    assert [call.images for call in server.calls] == [[], [jpeg], [jpeg]]
+    assert (best[:4], decode(best).tobytes()) == (b"\x89PNG", decode(jpeg).tobytes())
 
 
 def test_a_text_model_can_draw_in_svg(serve, illustrate):

@@ -11,7 +11,7 @@ WIDE = (16, 9)
 
 
 def rendered(text, ratio=WIDE):
-    return picture.decode(picture.to_png(text.encode(), ratio))
+    return picture.decode(picture.fitted(text.encode(), ratio))
 
 
 @pytest.mark.parametrize(
@@ -76,12 +76,12 @@ def test_a_drawing_that_takes_too_long_is_stopped(monkeypatch):
 )
 def test_what_is_not_an_image_has_no_score(data, kind):
     with pytest.raises(NoScore) as raised:
-        picture.to_png(data, WIDE)
+        picture.fitted(data, WIDE)
     assert raised.value.kind == kind
 
 
 def test_another_shape_is_cropped_to_the_placement():
-    assert picture.decode(picture.to_png(saved(draw(), "JPEG"), (1, 1))).size == (360, 360)
+    assert picture.decode(picture.fitted(saved(draw(), "JPEG"), (1, 1))).size == (360, 360)
     square = rendered(svg(), (1, 1))
     assert (square.size, square.getpixel((0, 0))) == ((960, 960), (250, 243, 227, 255))
 

@@ -59,21 +59,21 @@ class Judge:
         if not vision and not any(check.pixels for check in style.checks):
             raise Refused("no check of this style can run without a vision model", "name one with --vision-model")
 
-    def judge(self, png: bytes) -> Judgement:
-        seen, measured = each(lambda source: source(png), [self._ask, self._measure])
+    def judge(self, data: bytes) -> Judgement:
+        seen, measured = each(lambda source: source(data), [self._ask, self._measure])
         return self._merge([*seen, *measured])
 
-    def again(self, png: bytes, first: Judgement) -> Judgement:
+    def again(self, data: bytes, first: Judgement) -> Judgement:
         """Pixels would say the same; only the model can change its mind."""
-        return self._merge([*first.checks, *self._ask(png)])
+        return self._merge([*first.checks, *self._ask(data)])
 
-    def _measure(self, png: bytes) -> list[Answer]:
-        pixels = Pixels(picture.decode(png))
+    def _measure(self, data: bytes) -> list[Answer]:
+        pixels = Pixels(picture.decode(data))
         blank = [Answer(GATE, False, "the image is blank, or nearly")] if pixels.marks() < BLANK else []
         return [*blank, *(measure(pixels, check) for check in self.checks if check.pixels)]
 
-    def _ask(self, png: bytes) -> list[Answer]:
-        return _look(self.vision, png, [check for check in self.checks if not check.pixels]) if self.vision else []
+    def _ask(self, data: bytes) -> list[Answer]:
+        return _look(self.vision, data, [check for check in self.checks if not check.pixels]) if self.vision else []
 
     def _merge(self, answers: list[Answer]) -> Judgement:
         """A later answer overrules an earlier one."""
@@ -89,12 +89,12 @@ def measure(pixels: Pixels, check: Check) -> Answer:
     return Answer(check.name, passed, phrase if passed else f"{phrase}; it must be {limit}")
 
 
-def _look(vision: Model, png: bytes, checks: list[Check]) -> list[Answer]:
+def _look(vision: Model, data: bytes, checks: list[Check]) -> list[Answer]:
     """One call for all questions. Any that it leaves open is asked alone, which small models manage better."""
-    png = _as_shown(png)
+    data = _as_shown(data)
 
     def ask(question: str) -> str:
-        return call(vision, Request(question, INSPECTOR, (png,)), "check-failed").text
+        return call(vision, Request(question, INSPECTOR, (data,)), "check-failed").text
 
     def answer(check: Check) -> Answer:
         entry = together.get(check.name)
@@ -118,10 +118,10 @@ def _yes_or_no(said: object) -> bool | None:
     return found[1] in ("yes", "true") if found else None
 
 
-def _as_shown(png: bytes) -> bytes:
+def _as_shown(data: bytes) -> bytes:
     """Opaque, since models differ in what they put behind transparency, and within their size limits."""
-    if len(png) < 3_500_000 and not Image.open(io.BytesIO(png)).has_transparency_data:
-        return png
-    image = on_white(picture.decode(png))
+    if len(data) < 3_500_000 and not Image.open(io.BytesIO(data)).has_transparency_data:
+        return data
+    image = on_white(picture.decode(data))
     image.thumbnail((1280, 1280), reducing_gap=1)
     return picture.encode(image)

@@ -1,4 +1,4 @@
-"""Whatever a generator returns, as a PNG in the placement's shape."""
+"""Whatever a generator returns, as a PNG or JPEG in the placement's shape."""
 
 import io
 import re
@@ -29,7 +29,7 @@ def is_svg(data: bytes) -> bool:
     return re.match(rb"(\xef\xbb\xbf)?\s*<", data) is not None
 
 
-def to_png(data: bytes, ratio: tuple[int, int]) -> bytes:
+def fitted(data: bytes, ratio: tuple[int, int]) -> bytes:
     """Another shape is cropped about its centre, so that what is judged is what the page will show."""
     if not data.strip():
         raise NoScore("empty", "the generator returned nothing")
@@ -39,9 +39,14 @@ def to_png(data: bytes, ratio: tuple[int, int]) -> bytes:
     scale = min(image.width / ratio[0], image.height / ratio[1])
     width, height = max(1, round(ratio[0] * scale)), max(1, round(ratio[1] * scale))
     if width * height >= 0.98 * image.width * image.height:  # image models round: 1376x768 is their 16:9
-        return data if data.startswith(b"\x89PNG") else encode(image)
+        is_plain = data.startswith((b"\x89PNG", b"\xff\xd8")) and b"Exif" not in data[:64]
+        return data if is_plain else encode(image)
     left, top = (image.width - width) // 2, (image.height - height) // 2
     return encode(image.crop((left, top, left + width, top + height)))
+
+
+def as_png(data: bytes) -> bytes:
+    return data if data.startswith(b"\x89PNG") else encode(decode(data))
 
 
 def decode(data: bytes) -> Image.Image:

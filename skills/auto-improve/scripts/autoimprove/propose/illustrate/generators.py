@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autoimprove import process
-from autoimprove.judges.image.picture import is_svg, size_for, to_png
+from autoimprove.judges.image.picture import fitted, is_svg, size_for
 from autoimprove.judges.image.unscored import NoScore, call
 from autoimprove.models import Model, Reply, Request, redact
 
@@ -59,7 +59,7 @@ def by_command(command: str, folder: Path, order: Order) -> bytes:
             raise NoScore("draw-failed", redact(f"the command failed: {result._replace(stdout=b'').tail}"))
         data = output.read_bytes() if output.exists() else result.stdout
     try:
-        return data if is_svg(data) else to_png(data, order.ratio)
+        return data if is_svg(data) else fitted(data, order.ratio)
     except NoScore as problem:  # the command's fault, not the subject's, so another subject would not help
         raise NoScore(
             "draw-failed", f"the command wrote no image to $AUTO_IMPROVE_OUTPUT or stdout: {problem}"

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,6 +37,7 @@ class Studio:
         self.folder = store.root / self.job.folder
         self.style = style.parse(self.job.style, "the run's style")
         self.ratio = self.style.placements[self.job.placement]
+        self._judged: dict[str, bytes] = {}  # this iteration's images, by label
         dollars = budget.usage(store).usd
         self.wallet = Wallet(dollars.cap and dollars.left, lambda usd: store.spend(usd or 0.0))
 
@@ -46,6 +47,7 @@ class Studio:
         return hire(self.job, self.folder, self.wallet)
 
     def iterate(self, standing: Standing, drawings: Sequence[Path] = ()) -> list[Variant]:
+        self._judged.clear()
         began, spent = time.monotonic(), self.store.spent()
         variants = self._receive(drawings, standing) if drawings else self._plan(standing)
         each(lambda variant: _guarded(self._make, variant, standing), variants)
@@ -79,17 +81,24 @@ class Studio:
         source = source_of(self.store, variant.label)
         if not source.exists():
             self._once(f"draw {variant.label}", type(None), lambda: self._draw(variant.subject, source))
-        png = picture.to_png(source.read_bytes(), self.ratio)
-        variant.image, variant.digest = f"images/iteration-{variant.label}.png", files.digest(png)
-        files.write_atomically(self.store.folder / variant.image, png)
+        data = self._judged[variant.label] = picture.fitted(source.read_bytes(), self.ratio)
+        variant.image, variant.digest = f"images/iteration-{variant.label}.png", files.digest(data)
+        path = self.store.folder / variant.image
+        # Writing a large PNG takes a while, and the judge need not wait for it.
+        steps: list[Callable[[], None]] = [
+            lambda: _guarded(self._judge, variant, standing),
+            lambda: files.write_atomically(path, picture.as_png(data)),
+        ]
+        each(lambda step: step(), steps)
+
+    def _judge(self, variant: Variant, standing: Standing) -> None:
         # The same image gets no second chance at the judge's noise.
         if same := next((v for v in standing.variants if v.digest == variant.digest and v.checks), None):
             variant.take(same.judgement)
             variant.reason, variant.why = "repeat", f"the same image as {same.label}"
         else:
-            variant.take(
-                self._once(f"judge {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.judge(png))
-            )
+            judge = partial(self.crew.judge.judge, self._judged[variant.label])
+            variant.take(self._once(f"judge {variant.label} {variant.digest}", Judgement, judge))
 
     def _draw(self, subject: str, source: Path) -> None:
         order = generators.Order(self.style.prompt, subject, self.ratio)
@@ -126,10 +135,9 @@ class Studio:
                 variant.reason, variant.why = "tie" if equal else "worse", f"{other.label} has {other.points}"
 
     def _confirm(self, variant: Variant) -> None:
-        png, first = (self.store.folder / str(variant.image)).read_bytes(), variant.judgement
-        second = self._once(
-            f"again {variant.label} {variant.digest}", Judgement, lambda: self.crew.judge.again(png, first)
-        )
+        first = variant.judgement
+        again = partial(self.crew.judge.again, self._judged[variant.label], first)
+        second = self._once(f"again {variant.label} {variant.digest}", Judgement, again)
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
     def _record(self, variants: list[Variant], standing: Standing, seconds: float, usd: float) -> None:
