@@ -30,6 +30,7 @@ def file(content, name="a.txt"):
         ("complexity", "a.c", "// GENERATED CODE\n#define X(a) if (a) {}\nint f() { if (a && b) return 1;", 4),
         ("complexity", "a.mts", "const s = `${a ? 1 : 2}`;\nfunction f(b?: number) { return b ?? 0; }\n", 3),
         ("grade", "a.txt", "The cat sat on the mat.", -1.45),  # 0.39 x 6 + 11.8 x 1 - 15.59
+        ("grade", "a.txt", "The cafe\u0301 sat on the mat.", 0.52),
         ("grade", "a.txt", "The. Cat. Sat. On. The. Mat.", -1.45),
         ("grade", "a.md", "- the cat sat on the mat\n- the dog sat on\n  the log\n", -1.45),
         ("tokens", "a.txt", "tiktoken is great!", 6),

@@ -36,13 +36,14 @@ def python_tree(name: str, code: str | bytes) -> ast.Module | None:
 
 def words(text: str) -> list[str]:
     if not text.isascii():  # an accent or a vowel sign does not end a word
-        text = "".join(letter for letter in text if not unicodedata.category(letter).startswith("M"))
+        composed = unicodedata.normalize("NFC", text)
+        text = "".join(letter for letter in composed if not unicodedata.category(letter).startswith("M"))
     return WORD.findall(text)
 
 
 def lines(name: str, text: str) -> int:
     code = text if is_prose(name) else _without_comments(name, text)
-    return sum(math.ceil(len(line.strip()) / LINE_WIDTH) for line in re.split(r"\r\n?|\n", code))
+    return sum(math.ceil(len(line.strip()) / LINE_WIDTH) for line in code.split("\n"))
 
 
 def _without_comments(name: str, text: str) -> str:

@@ -10,6 +10,7 @@ from autoimprove.judges import counts
 from autoimprove.judges.base import Rejected
 from autoimprove.version import Version
 
+LINE_END = re.compile(r"\r\n?")
 QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
@@ -66,7 +67,7 @@ def unprotected_facts(version: Version, phrases: list[str]) -> list[str]:
 
 def texts(version: Version) -> dict[str, str]:
     try:
-        return {name: decode(state.data or b"", name).replace("\r\n", "\n") for name, state in version.files.items()}
+        return {name: LINE_END.sub("\n", decode(state.data or b"", name)) for name, state in version.files.items()}
     except Failure as failure:
         raise Rejected("incorrect", failure.message) from None
 

@@ -40,7 +40,8 @@ def check(probe: Probe) -> None:
 
 def _tabulate(probe: Probe, draw: Draw) -> None:
     for count, seconds in LOOKS[probe.brief.kind]:
-        first, second = draw(count, seconds), draw(count, seconds)
+        first = draw(count, seconds)
+        second = draw(len(first), seconds)
         table, distinct = set(first), len({*first, *second})
         known = sum(item in table for item in second) / len(second)
         if distinct > 0.9 * len(first + second):

@@ -88,4 +88,6 @@ def _rehearsal(probe: Probe) -> Iterator[Callable[[Mutant], bool | None]]:
             yield lambda mutant: None  # a fork does not bring back the same results
         else:
             limit = 0.05 + 5 * slice_seconds  # an endless loop ends here
-            yield lambda mutant: digests(limit, paths[mutant.name], mutant.excerpt, expected) != expected
+            # For a slow function these are too few inputs to show that nothing changes.
+            unchanged = False if len(files) * reach.SLICE_CALLS >= probe.brief.oracle.checks / 2 else None
+            yield lambda m: unchanged if digests(limit, paths[m.name], m.excerpt, expected) == expected else True
