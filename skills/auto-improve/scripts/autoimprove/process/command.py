@@ -78,7 +78,8 @@ def run(
                 os.killpg(child.pid, signal.SIGINT)
                 child.wait(time.monotonic() + LAST_WORDS_SECONDS)
         late = system.scheduled_seconds()[1] - child.queued_at_start
-        wall, queued = time.perf_counter() - child.started, system.scheduled_seconds(child.pid)[1]
+        wall, (running, queued) = time.perf_counter() - child.started, system.scheduled_seconds(child.pid)
+        queued = min(queued, max(0.0, wall - running))  # the count can run on after the end was seen
         code, cpu = child.end()
         sink.seek(max(0, os.fstat(sink.fileno()).st_size - 4096) if over else 0)
         output = b"" if stdout else sink.read()
