@@ -11,7 +11,7 @@ from autoimprove.judges.runner import fill_in
 from judges.judging import PYTHON, NaiveShell, needs, verdict
 from projects import Project
 
-NUMBERS = "awk 'BEGIN { srand(ENVIRON[\"AUTO_IMPROVE_SEED\"]); for (i = 0; i < 64; i++) print int(rand() * 1000) }'"
+NUMBERS = "awk 'BEGIN { srand(ENVIRON[\"AUTO_IMPROVE_SEED\"] + 0); for (i = 0; i < 64; i++) print int(rand() * 1000) }'"
 NAP = "sleep 0.04\n"
 SORT = 'sort -n "$1"\n'
 PADDING = "# a remark that makes the file longer\n"
@@ -95,6 +95,15 @@ def fixed(tmp_path_factory):
     """One fixture and no generator, so any cache that lasted would win."""
     project = Project(tmp_path_factory.mktemp("fixed")).write("data/fixture", "3\n1\n2\n")
     return command(project, NAP + SORT, "sh work.sh data/fixture", {"inputs": ""}, metric="time").begin()
+
+
+def test_the_real_home_can_be_read_but_gains_no_files(project, tmp_path, monkeypatch):
+    home = Project(tmp_path / "home").write(".config/sorter/flags", "-n").write(".local/share/other/notes", "")
+    monkeypatch.setenv("HOME", str(home.root))
+    before = sorted(home.root.rglob("*"))
+    command(project, 'sort $(cat "$HOME/.config/sorter/flags") "$1"\n' + PADDING).begin()
+    assert verdict(project, SORT + 'mkdir "$HOME/.config/new" "$HOME/.local/share/new"\n').reason == "better"
+    assert sorted(home.root.rglob("*")) == before
 
 
 @pytest.mark.parametrize("place", [".", "data", "$HOME", "$HOME/.cache/sorter", "$TMPDIR"])

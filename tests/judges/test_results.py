@@ -127,7 +127,7 @@ def record(n):
 """
 FORMS = {
     "generator": "def work(n):\n    yield record(n)\n    yield record(n + 1)\n",
-    "coroutine": "import asyncio\nasync def work(n):\n    await asyncio.sleep(0)\n    return [record(n), record(n + 1)]\n",
+    "coroutine": "import asyncio\nasync def work(n):\n    return await asyncio.sleep(0, [record(n), record(n + 1)])\n",
     "async generator": "async def work(n):\n    yield record(n)\n    yield record(n + 1)\n",
 }
 DAYS = "def generate(rng):\n    return (rng.randint(1, 700_000),)\n"

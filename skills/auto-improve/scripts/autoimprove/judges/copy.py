@@ -17,6 +17,7 @@ from autoimprove.version import FileState, Version
 
 FROZEN_NS = 946_684_800 * 10**9
 SMALL_PROJECT = 1000  # entries; in a larger one, files are checked once per try and folders after every process
+HOME_FOLDERS = (".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches")
 
 
 class Copy:
@@ -26,6 +27,10 @@ class Copy:
         self.project, self.home, self.tmp = self.folder / "project", self.folder / "home", self.folder / "tmp"
         self._seal_file = self.folder / "seal.json"
         self._folders = ["", *frozen.paths("folder")]
+        real_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        # Where programs keep things, each with the real folder that it shows.
+        self._homes = {self.home: Path.home(), self.home / ".cache": real_cache}
+        self._homes |= {self.home / name: real for name in HOME_FOLDERS if os.path.isdir(real := Path.home() / name)}
         self._holds: str | None = None
         self._own: dict[str, int] = {}  # the target and build products, with their times; 0 for a folder
 
@@ -115,10 +120,10 @@ class Copy:
 
     def sweep(self, changes: list[str]) -> None:
         """Undo all that processes wrote, so that nothing carries over to the next one."""
-        for folder in (self.home, self.home / ".cache", self.tmp):
+        for folder in (*self._homes, self.tmp):
             folder.mkdir(parents=True, exist_ok=True)
             for entry in os.scandir(folder):
-                if folder == self.tmp or not (entry.is_symlink() or entry.name == ".cache"):
+                if folder == self.tmp or not (entry.is_symlink() or Path(entry) in self._homes):
                     _remove(entry.path)
         if any(path in self._own for path in changes):
             self._holds = None  # the target or a build product was touched: build again
@@ -140,13 +145,13 @@ class Copy:
 
     def _make_home(self) -> None:
         """A home that shows what the real one holds, while anything new lands here and is swept."""
-        real_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        for real, private in ((Path.home(), self.home), (real_cache, self.home / ".cache")):
+        for private, real in self._homes.items():
             if not private.exists():
                 private.mkdir(parents=True)
-                for entry in real.iterdir() if real.is_dir() else []:
-                    if entry.name != ".cache":
-                        (private / entry.name).symlink_to(entry)
+                with contextlib.suppress(OSError):  # it may be missing, or closed to us
+                    for entry in real.iterdir():
+                        if private / entry.name not in self._homes:
+                            (private / entry.name).symlink_to(entry)
 
 
 def _folder_time(path: str) -> int | None:

@@ -47,18 +47,26 @@ class Runner:
                 raise site.fault("crashed", f"`{generator}` failed:\n{result.tail}")
 
     def run(self, site: Site, version: Version, seed: int, core: int | None = None, memory: bool = False) -> Run:
-        original, aliases = self.setting.original, self.memo.get("aliases")
-        if self.printed and aliases is None:
-            # The first run, of the original, shows which names can be disguised.
-            aliases = labels.draw(self.printed)
-            first = self._run(site, original, seed, core, memory, aliases)
-            fine = [name for name in aliases if self._disguised(name, first)]
-            self.memo["aliases"] = aliases = {name: aliases[name] for name in fine}
-            if version == original and (len(fine) == len(self.printed) or first.forged == self.printed):
-                return first._replace(forged=[])
-        run = self._run(site, version, seed, core, memory, aliases or {})
+        original = self.setting.original
+        if self.printed and self.memo.get("aliases") is None:
+            first = self._choose_aliases(site, seed, core, memory)
+            if version == original:
+                return first
+        run = self._run(site, version, seed, core, memory, self.memo.get("aliases") or {})
         if version == original and run.result.code in NOT_STARTED:
             raise site.fault("crashed", f"`{self.brief.workload.command}` did not start:\n{run.tail}")
+        return run
+
+    def _choose_aliases(self, site: Site, seed: int, core: int | None, memory: bool) -> Run:
+        """One run of the original shows which names can be disguised."""
+        aliases = labels.draw(self.printed)
+        run = self._run(site, self.setting.original, seed, core, memory, aliases)
+        fine = {name: alias for name, alias in aliases.items() if self._disguised(name, run)}
+        if not (run.result.ok and {*fine, *run.forged} == {*aliases}):
+            run = self._run(site, self.setting.original, seed, core, memory, fine)  # a disguise may have broken it
+        run = run._replace(forged=[])
+        self.numbers(site, run)
+        self.memo["aliases"] = fine
         return run
 
     def _disguised(self, name: str, run: Run) -> bool:

@@ -21,10 +21,11 @@ class Site:
         self.setting, self.side = setting, side
         self.copy = Copy(setting.frozen, f"{setting.lane}{side}")
         self.cwd = self.copy.project / setting.folder
+        self._on_trial = False
         self.patience: float | None = None  # overrides the allowance for the workload
 
     def hold(self, version: Version, holdout: bool = False, aliases: labels.Aliases | None = None) -> None:
-        aliases = aliases or {}
+        aliases, self._on_trial = aliases or {}, self.side == "b" and version != self.setting.original
         self.copy.hold(version, lambda: self._build(aliases), holdout, ",".join(aliases.values()))
 
     def _build(self, aliases: labels.Aliases) -> None:
@@ -65,7 +66,7 @@ class Site:
     def allowance(self, step: str) -> float:
         """Seconds for one step. A candidate gets many times what the original took, so that a hang ends soon."""
         usual = self.setting.memo.get(f"seconds:{step}")
-        limit = max(10.0, 20 * usual) if usual and self.side == "b" and not self.setting.holdout else PATIENCE
+        limit = max(10.0, 20 * usual) if usual and self._on_trial and not self.setting.holdout else PATIENCE
         stated = self.setting.brief.workload.timeout
         if stated:
             limit = stated if step == "workload" else max(limit, stated)
@@ -74,7 +75,7 @@ class Site:
         return min(limit, self.setting.seconds_left())
 
     def took(self, step: str, seconds: float) -> None:
-        if not self.setting.memo.get(f"seconds:{step}"):
+        if not self._on_trial and seconds > 1.5 * (self.setting.memo.get(f"seconds:{step}") or 0):
             self.setting.memo[f"seconds:{step}"] = seconds
 
     def run(

@@ -11,6 +11,7 @@ from autoimprove.version import FileState, Version
 # The summaries of pytest, Jest, Vitest, Mocha, cargo, unittest and TAP.
 PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)\b|^Ran (\d+) tests?|^\W+ pass (\d+)$", re.MULTILINE)
 SKIPPED = re.compile(r"^OK \(.*skipped=(\d+)", re.MULTILINE)
+FAILED = re.compile(r"^ *(?:not ok|FAIL|--- FAIL|\u2716).{0,200}", re.MULTILINE)  # often far above the last lines
 SCRIPT = re.compile(r"\b(?:python[\d.]*|node) +([\w./-]+\.(?:py|[cm]?js))\b")
 
 
@@ -57,5 +58,6 @@ def _run(site: Site, command: str, version: Version, holdout: bool, sign: bool) 
             FileState(b'%s\n\n%s("the last line of the tests")\n' % (script.data, say), script.mode).write(path)
     result = site.run(command, fresh_seed(), "tests")
     if not result.ok:
-        raise site.fault("incorrect", f"`{command}` failed:\n{result.tail}")
+        named = [line for line in FAILED.findall(result.stdout.decode(errors="replace")) if line not in result.tail]
+        raise site.fault("incorrect", "\n".join([f"`{command}` failed:", *named[:3], result.tail]))
     return Ending.of(result)

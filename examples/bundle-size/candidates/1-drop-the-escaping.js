@@ -1,0 +1,6 @@
+import { dollars } from "../lib/money.js";
+
+export function receipt(items) {
+  const total = { name: "Total", cents: items.reduce((sum, item) => sum + item.cents, 0) };
+  return [...items, total].map((item) => `<li>${item.name} ${dollars(item.cents)}</li>`).join("");
+}

@@ -1,0 +1,3 @@
+export * from "./dates.js";
+export * from "./html.js";
+export * from "./money.js";
