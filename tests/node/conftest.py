@@ -24,7 +24,7 @@ def node():
 
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory):
-    """A node_modules folder with the transpilers that projects use. It also shows that npm can install the pinned one."""
+    """A node_modules folder with the transpilers that projects use."""
     folder = tmp_path_factory.mktemp("packages")
     install = ["npm", "install", "--prefix", folder, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
     install += ["--no-update-notifier", "--fetch-retries=0", "esbuild@0.28.2", "typescript@5.9.3"]

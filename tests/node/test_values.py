@@ -19,7 +19,7 @@ class Tally extends Map {}
 class Refusal extends Error {}
 const kinds = new Map([Point, Tally, Refusal].map((kind) => [kind.name, kind]));
 const ring = (x) => { const node = { x }; node.next = { node }; return node; };
-const clique = (n) => { const all = [...Array(n)].map((_, id) => ({ id })); all.map((a) => (a.all = [...all])); return all; };
+const clique = (n) => [...Array(n)].map((_, id) => ({ id })).map((one, _, all) => ((one.all = [...all]), one));
 const twice = (x) => [x, x];
 async function text(value, options = {}) {
   const reducer = new Reducer(options);
