@@ -6,7 +6,7 @@ from statistics import median
 from autoimprove.judges.function.referee import Referee
 from autoimprove.judges.function.worker import Answer, Worker
 from autoimprove.judges.stopwatch import Stopwatch
-from autoimprove.process import system
+from autoimprove.process import Cost, system
 from autoimprove.stats.estimate import Pair
 
 OFF_CLOCK_SLACK = 1.5  # decoding and encoding may differ by this factor before the excess is charged
@@ -54,7 +54,9 @@ class Duel:
         off_clock = [sum(side) for side in zip(*map(self._seconds, self.transfers), strict=True)]
         lazy = any(answer.get("lazy") for answers in self.transfers for answer in answers)
         slack = 0.0 if lazy else 1.0 if self.threaded else OFF_CLOCK_SLACK
-        self.stopwatch.warm_up(answer["cost"] for turn in self.turns for answer in turn)  # threads may start late
+        # Threads may start late. In totals, since one odd reading among thousands would pass for them.
+        costs = [[turn[side]["cost"] for turn in self.turns] for side in (0, 1)]
+        self.stopwatch.warm_up(Cost(*map(sum, zip(*side, strict=True))) for side in costs)
         return Pair(*(totals[side] + max(0.0, off_clock[side] - slack * off_clock[1 - side]) for side in (0, 1)))
 
     def play(self, files: list[str], one_by_one: bool, memory: bool = False) -> None:
