@@ -35,7 +35,7 @@ def read(name: str, output: str) -> Reading:
     """Raises ValueError with the cause."""
     found = find(name, output)
     if not found:
-        raise ValueError(f"it printed no line like `{name}: 1.23` on standard output")
+        raise ValueError(f"it printed no line like `{name}: 1.23`, nor valid JSON with that key, on standard output")
     if len(found) > 1:
         raise ValueError(f"it printed `{name}` {len(found)} times, so the value is ambiguous")
     match = re.fullmatch(rf"({NUMBER})[ \t]*([^\d\s,.][^\d]*)?", found[0], re.IGNORECASE)
