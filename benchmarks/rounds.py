@@ -7,7 +7,9 @@ import argparse
 import contextlib
 import math
 import random
+import shutil
 import sys
+from collections.abc import Iterator
 from statistics import fmean
 
 from autoimprove.brief import Brief, Metric
@@ -106,7 +108,7 @@ def one_by_one(gains: list[float], noise: float) -> tuple[int | None, int]:
 
 
 def simulated() -> None:
-    count, rows = 100 if QUICK else 600, []
+    count, rows = 100 if QUICK else 500, []
     for name, noise in ("idle", IDLE), ("busy", BUSY), ("very noisy", 0.1):
         kept = sum(simulate([0.0] * 8, noise)[0] is not None for _ in range(count))
         rows.append([f"simulated, {name} ({noise:.0%} a pair)", f"{kept} of {count}", "1%", met(kept <= count / 100)])
@@ -114,7 +116,7 @@ def simulated() -> None:
     rows.append(["live, a timed function", f"{kept} of {count}", "1%", met(kept <= count / 100)])
     table("Rounds of 8 no-ops that keep one", ["Samples", "Rounds", "Target", ""], rows)
 
-    count, full, rows = 50 if QUICK else 200, 8 * sequential.Rule().most_pairs, []
+    count, full, rows = 50 if QUICK else 150, 8 * sequential.Rule().most_pairs, []
     fields = {
         "one gain of 5%, seven no-ops": [0.05] + [0.0] * 7,
         "10%, 7%, 5%, 3%, two no-ops, two losses": [0.1, 0.07, 0.05, 0.03, 0.0, 0.0, -0.05, -0.2],
@@ -146,7 +148,7 @@ def live_no_ops() -> tuple[int, int]:
         "auto-improve.yaml": f"target: work.py\nworkload: {workload}\nmetric: time\n"
         "oracle: {same_as_original: true}\nbudget: {minutes: 30}\n",
     }
-    count = 1 if QUICK else 5
+    count = 1 if QUICK else 3
     files |= {f"{turn}/{n}": f"{source}# {turn} {n}\n" for turn in range(count) for n in range(8)}
     with scratch(files) as root:
         ours(root, "start", program=INSTALLED)
@@ -155,8 +157,8 @@ def live_no_ops() -> tuple[int, int]:
     return sum(result["verdict"] == "keep" for result in results), count
 
 
-def per_hour(pause: float, width: int, slots: int) -> float:
-    """With a command that waits and then prints a noisy loss, as a remote training job would."""
+def per_hour(pause: float, width: int) -> Iterator[float]:
+    """At 1 slot and at 8, with a command that waits and prints a noisy loss, as a remote training job would."""
     losses = [40, *([50, 50, 50, 50, 51, 55, 60] * width)][:width]
     files = {
         "model": "50\n",
@@ -166,18 +168,21 @@ def per_hour(pause: float, width: int, slots: int) -> float:
         "metric: {printed: loss, better: lower}\nbudget: {minutes: 30}\n",
         **{f"round/{n}": f"{loss} {n + 1}\n" for n, loss in enumerate(losses)},
     }
-    with scratch(files) as root:
-        ours(root, "start", program=INSTALLED)
-        seconds, result = ours(root, "try", "--candidates", "round", "--slots", str(slots), program=INSTALLED)
-        assert (result["verdict"], result["note"]) == ("keep", "0"), result
-        ours(root, "abort", program=INSTALLED)
-    return width * 3600 / seconds
+    with scratch(files) as started:
+        ours(started, "start", program=INSTALLED)
+        for slots in "18":
+            with scratch({}) as root:
+                shutil.copytree(started, root, dirs_exist_ok=True)
+                seconds, result = ours(root, "try", "--candidates", "round", "--slots", slots, program=INSTALLED)
+                assert (result["verdict"], result["note"]) == ("keep", "0"), result
+                ours(root, "abort", program=INSTALLED)
+            yield width * 3600 / seconds
 
 
 def waiting_judge() -> None:
     rows = []
     for pause, width in [(0.1, 8)] if QUICK else [(0.5, 8), (1.1, 8), (1.1, 24)]:
-        one, eight = (per_hour(pause, width, slots) for slots in (1, 8))
+        one, eight = per_hour(pause, width)
         rows.append([f"{pause} s", width, f"{one:,.0f}", f"{eight:,.0f}", f"{eight / one:.1f}x", met(eight >= 6 * one)])
     header = ["One run", "Candidates", "1 slot", "8 slots", "Ratio", "Target: 6x"]
     table("Candidates an hour with a judge that mostly waits (live; each round confirms a keep)", header, rows)

@@ -57,3 +57,15 @@ def test_slots_follow_the_cores_and_the_brief(monkeypatch):
     monkeypatch.setattr(local.system, "cores", lambda: list(range(8)))
     wants = [{}, {"cpus": 3}, {"cpus": 0.25}, {"cpus": 64}, {"gpus": 1}]
     assert [local.slots_for(Resources(**keys)) for keys in wants] == [8, 2, 32, 1, 1]
+
+
+@pytest.mark.skipif(local.slots_for(Resources()) < 2, reason="needs two cores")
+def test_timed_code_that_uses_threads_gets_the_machine_to_itself(lab):
+    threaded = (
+        "import hashlib, threading\ndef work(numbers):\n"
+        "    helper = threading.Thread(target=hashlib.pbkdf2_hmac, args=('sha256', b'', b'', ROUNDS))\n"
+        "    helper.start()\n    helper.join()\n    return sum(numbers)\nROUNDS = 5000"
+    )
+    lab.project.function(threaded).begin()
+    printed = lab.project.cli("try", "--candidates", lab.offer(a=threaded + " * 9", b=threaded + " * 10"))
+    assert "samples now run one at a time" in printed and "round of 2: REVERT" in printed
