@@ -31,7 +31,14 @@ export function nearest(name, file) {
 }
 
 /** A tsconfig has comments and trailing commas, which JavaScript's own parser takes. */
-export const readObject = (file) => new Function(`return (${readFileSync(file, "utf8").trim() || "{}"}\n)`)();
+export function readObject(file) {
+  const text = readFileSync(file, "utf8").trim() || "{}";
+  try {
+    return new Function(`return (${text}\n)`)();
+  } catch (error) {
+    throw new Error(`${file} is not JSON: ${error.message}`);
+  }
+}
 
 function readConfig(file) {
   const { extends: bases = [], compilerOptions: own = {} } = readObject(file);
