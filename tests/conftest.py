@@ -1,7 +1,15 @@
+import json
 import os
 
 import pytest
 from projects import Project
+
+# Stands in for the tokenizer that would be downloaded; .ci/installs fetches the real one.
+WORDS_AND_MARKS = {
+    "version": "1.0",
+    "pre_tokenizer": {"type": "Whitespace"},
+    "model": {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"},
+}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,7 +22,9 @@ def clean_environment(tmp_path_factory):
             ):
                 patch.delenv(name)
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        patch.setenv("AUTO_IMPROVE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        cache = tmp_path_factory.mktemp("cache")
+        (cache / "tokenizer.json").write_text(json.dumps(WORDS_AND_MARKS))
+        patch.setenv("AUTO_IMPROVE_CACHE", str(cache))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "test")

@@ -33,8 +33,7 @@ def file(content, name="a.txt"):
         ("grade", "a.txt", "The cafe\u0301 sat on the mat.", 0.52),
         ("grade", "a.txt", "The. Cat. Sat. On. The. Mat.", -1.45),
         ("grade", "a.md", "- the cat sat on the mat\n- the dog sat on\n  the log\n", -1.45),
-        ("tokens", "a.txt", "tiktoken is great!", 6),
-        ("tokens", "a.txt", "<|endoftext|>", 7),
+        ("tokens", "a.txt", "Count these, too!", 5),
     ],
 )
 def test_each_metric_counts_as_documented_and_offline(monkeypatch, metric, name, content, value):

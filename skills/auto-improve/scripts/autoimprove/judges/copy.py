@@ -35,7 +35,7 @@ class Copy:
         self._own: dict[str, int] = {}  # the target and build products, with their times; 0 for a folder
 
     def hold(
-        self, version: Version, build: Callable[[], None] = lambda: None, holdout: bool = False, variant: str = ""
+        self, version: Version, build: Callable[[], None] | None = None, holdout: bool = False, variant: str = ""
     ) -> None:
         """Make this a clean, built copy of `version`. `variant` tells different builds of it apart."""
         wanted = f"{version.id}:{holdout}:{variant}"
@@ -57,8 +57,9 @@ class Copy:
             self.sweep(self.changes(thorough=True))
         self._holds = None
         self._install(version, holdout)
-        build()
-        self._own = self._stamps(self.changes(thorough=True))
+        if build:
+            build()
+        self._own = self._stamps(self.changes(thorough=bool(build)))
         self._holds = wanted
         self._seal_file.write_text(json.dumps([wanted, self._own]))
 

@@ -26,7 +26,8 @@ class Site:
 
     def hold(self, version: Version, holdout: bool = False, aliases: labels.Aliases | None = None) -> None:
         aliases, self._on_trial = aliases or {}, self.side == "b" and version != self.setting.original
-        self.copy.hold(version, lambda: self._build(aliases), holdout, ",".join(aliases.values()))
+        build = (lambda: self._build(aliases)) if aliases or self.setting.brief.workload.build else None
+        self.copy.hold(version, build, holdout, ",".join(aliases.values()))
 
     def _build(self, aliases: labels.Aliases) -> None:
         labels.disguise_files(self.setting, self.copy.project, aliases)

@@ -12,12 +12,15 @@ from autoimprove.process.orphan import Orphan
 from autoimprove.run import lock
 from autoimprove.run.store import HOME, Store
 
-SLOW_SECONDS = 8.0
+# A printed metric is often a run whose length the candidate sets, so it gets the benefit of the doubt.
+SLOW_SECONDS, SLOW_PRINTED_SECONDS = 30.0, 8.0
 
 
 def is_slow(start: Path) -> bool:
     with contextlib.closing(Store.find(start)) as store:
-        return bool(store.run.baseline and store.run.baseline.try_seconds >= SLOW_SECONDS and not store.run.outcome)
+        run = store.run
+    limit = SLOW_PRINTED_SECONDS if run.brief.metric.printed else SLOW_SECONDS
+    return bool(run.baseline and run.baseline.try_seconds >= limit and not run.outcome)
 
 
 def may_be_slow(brief: Path) -> bool:

@@ -79,7 +79,10 @@ class Store:
         ids = [name for name in (run_ids(root) if root else []) if name.startswith(run_id or "")]
         if not root or not ids:
             what = f"run {run_id}" if run_id else "run"
-            raise Failure(f"there is no {what} in this project", "run `auto-improve start` beside a brief")
+            raise Failure(
+                f"there is no {what} in this project",
+                "run `auto-improve start` beside a brief; `auto-improve init TARGET` writes one",
+            )
         ratchets = [name for name in ids if (root / HOME / "runs" / name / "frozen.sqlite").exists()]
         return cls(root, root / HOME / "runs" / (ratchets or ids)[-1])
 
