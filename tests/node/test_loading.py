@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from autoimprove.judges.function import workload
 from projects import REPO
 
 TSCONFIG = '\ufeff{\r\n  // shared\r\n  "extends": "./config/base",\r\n}\r\n'
@@ -49,17 +50,19 @@ def test_a_workspace_package_is_loaded_from_the_private_copy(bench, project, mai
     project.write("main.mjs", "export { work } from 'inner';").write("main.cjs", "module.exports = require('inner');")
     (project / "node_modules").mkdir()
     (project / "node_modules/inner").symlink_to("../packages/inner")
-    workload = {"function": f"{main}:work", "inputs": "inputs.mjs:generate"}
-    bench.start("exports.work = () => 1;", target="packages/inner/index.js", workload=workload)
+    through = {"function": f"{main}:work", "inputs": "inputs.mjs:generate"}
+    bench.start("exports.work = () => 1;", target="packages/inner/index.js", workload=through)
     assert "got:      2" in bench.rejection("exports.work = () => 2;").why
 
 
-def test_the_example_runs_to_a_gain_that_holds(project, packages):
+def test_the_example_runs_to_a_gain_that_holds(project, packages, monkeypatch):
     shutil.copytree(REPO / "examples/typescript-function", project.root, dirs_exist_ok=True)
-    project.cli("start")
-    reasons = []
-    for candidate in sorted((project / "candidates").iterdir()):
-        shutil.copy(candidate, project / "src/clashes.ts")
-        reasons.append(project.json("try", "-m", candidate.stem)["reason"])
+    # The gain is so large that short pairs show it.
+    monkeypatch.setattr(workload, "SLICES", 4)
+    monkeypatch.setattr(workload, "VERIFY_SECONDS", 0.02)
+    project.target = "src/clashes.ts"
+    project.begin()
+    reasons = [project.attempt(file.read_text()).reason for file in sorted((project / "candidates").iterdir())]
     assert reasons == ["incorrect", "incorrect", "better"]
-    assert project.json("finish")["outcome"] == "improved"
+    project.finish()
+    assert project.store.run.outcome.outcome == "improved"

@@ -48,7 +48,10 @@ def language(reference: str) -> str:
 
 def settling_slices(speaks: str, slices: int, call_seconds: float) -> int:
     """Untimed slices in which a JIT compiler reaches steady code. A very long call gets there by itself."""
-    return slices if speaks == "node" and 0 < call_seconds < 1 else 0
+    if speaks != "node" or not 0 < call_seconds < 1:
+        return 0
+    # Short calls get few slices when one side is far faster, and then that side needs more of them to warm up.
+    return max(slices, min(3 * slices, 24)) if call_seconds < 0.01 else slices
 
 
 def worker_command(setting: Setting, speaks: str, orders: int, answers: int, role: str) -> list[str]:
