@@ -31,6 +31,7 @@ def address():
         # Even with the dashboard off, its process starts and asks which cloud it is in.
         with mock.patch("ray._private.node.Node.start_api_server"):
             head = {"num_cpus": 0, "include_dashboard": False, "include_log_monitor": False, "no_monitor": True}
+            head["_system_config"] = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
             cluster = Cluster(initialize_head=True, head_node_args=head | small, enable_token_auth=False)
         for _ in range(2):
             cluster.add_node(num_cpus=1, num_gpus=1, **small)

@@ -52,7 +52,8 @@ class Cluster(Backend):
         signal.signal(signal.SIGTERM, on_term)  # Ray's own handler would skip the cleaning up
         resources = self.setting.brief.resources
         cpus, gpus = resources.cpus or 1, resources.gpus
-        self._task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES)(_on_node)
+        # Only its children use the GPU, so a worker need not be replaced after every task, as it would by default.
+        self._task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_node)
         offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
         slots = sum(int(min(has.get("CPU", 0) / cpus, has.get("GPU", 0) / gpus if gpus else 1e9)) for has in offers)
         if not slots:
