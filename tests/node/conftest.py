@@ -5,6 +5,9 @@ import subprocess
 from unittest import mock
 
 import pytest
+from projects import REPO
+
+from autoimprove.files import cache_folder
 from autoimprove.judges.base import Baseline, Rejected, fresh_seed
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.run.session import opened
@@ -23,13 +26,15 @@ def node():
 
 
 @pytest.fixture(scope="session")
-def packages(tmp_path_factory):
-    """A node_modules folder with the transpilers that projects use."""
-    folder = tmp_path_factory.mktemp("packages")
-    install = ["npm", "install", "--prefix", folder, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
-    install += ["--no-update-notifier", "--fetch-retries=0", "esbuild@0.28.2", "typescript@5.9.3"]
-    if not shutil.which("npm") or subprocess.run(install, capture_output=True, timeout=240).returncode:
-        lacking("npm cannot install esbuild and typescript")
+def packages():
+    """The transpilers that projects use. They also stand in for the one that the worker would install."""
+    folder = REPO / ".venv" / "transpilers"
+    if not (folder / "node_modules").exists():
+        lacking("esbuild and typescript are missing: run scripts/setup with npm on PATH")
+    name = "`esbuild@${require('esbuild').version}-${process.platform}-${process.arch}`"
+    pinned = cache_folder() / "node" / subprocess.check_output(["node", "-p", name], cwd=folder, text=True).strip()
+    pinned.parent.mkdir(exist_ok=True)
+    pinned.symlink_to(folder)
     return folder / "node_modules"
 
 

@@ -5,6 +5,7 @@ import json
 import subprocess
 
 import pytest
+
 from autoimprove.judges import plain
 from autoimprove.judges.function.runtimes import WORKERS
 

@@ -1,6 +1,7 @@
 """Calling JavaScript: what is checked, what is on the clock, and what a rejection says."""
 
 import pytest
+
 from autoimprove.errors import Failure
 from autoimprove.process import system
 

@@ -1,6 +1,7 @@
 """What all commands share: lazy loading, --json, and failures as exit codes."""
 
 import contextlib
+import gc
 import importlib
 import json
 import signal
@@ -53,6 +54,7 @@ class Program(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        gc.set_threshold(50_000)  # imports make many objects and little garbage
         ctx.meta["arguments"] = list(args)
         return super().parse_args(ctx, args)
 

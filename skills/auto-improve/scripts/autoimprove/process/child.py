@@ -13,8 +13,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
-import psutil
-
 from autoimprove.errors import Failure
 from autoimprove.process import strays, system
 
@@ -64,6 +62,8 @@ def _start_watchdog() -> None:
 
 @functools.cache
 def _memory_limit() -> int:
+    import psutil
+
     megabytes = os.environ.get("AUTO_IMPROVE_MEMORY_MB", "")
     return int(megabytes) * 2**20 if megabytes.isdigit() else int(psutil.virtual_memory().available * 0.8)
 
@@ -91,7 +91,7 @@ class Child:
         self.peak_bytes = 0
         self.check_every = 0.001 if watch_memory else 0.05
         self._number = f"{next(_numbers):08}"
-        self._older = frozenset(psutil.pids())
+        self._older = strays.pids()
         self._log_pipe, log_end = os.pipe()
         os.set_blocking(self._log_pipe, False)
         self.started, self.queued_at_start = time.perf_counter(), system.scheduled_seconds()[1]
@@ -137,8 +137,10 @@ class Child:
                 next_check = now + self.check_every
 
     def measure_memory(self) -> int:
+        import psutil
+
         total = 0
-        for process in strays.marked(MARK, self._number, set(psutil.pids()) - self._older):
+        for process in strays.marked(MARK, self._number, strays.pids() - self._older):
             with contextlib.suppress(psutil.Error):
                 total += process.memory_info().rss
                 self.peak_bytes = max(self.peak_bytes, total, system.peak_bytes(process.pid))
@@ -148,7 +150,7 @@ class Child:
 
     def adopt_strays(self) -> None:
         """From now on, also suspend descendants that have left the process group."""
-        for process in strays.marked(MARK, self._number, set(psutil.pids()) - self._older):
+        for process in strays.marked(MARK, self._number, strays.pids() - self._older):
             with contextlib.suppress(OSError):
                 self._groups.add(os.getpgid(process.pid))
 

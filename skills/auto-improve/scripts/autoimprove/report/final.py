@@ -80,7 +80,7 @@ def _markdown(store: Store, patch: bytes) -> str:
     if verdict and verdict.interval and verdict.interval[0] != verdict.interval[1]:
         parts.append(
             f"The gain and its 95% interval come from {verdict.samples} new paired samples of the original and the "
-            "final version, not from the tries that won."
+            "final version, on inputs that no try has seen."
         )
     parts += [_fenced(note) if "\n" in note else f"Note: {_literal(note)}." for note in screens.caveats(store)]
     parts += [f"Budget: {_literal(_effort(store))}.", "## Tries"]

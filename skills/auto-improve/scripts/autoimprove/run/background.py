@@ -7,7 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from autoimprove.brief.load import load
 from autoimprove.process.orphan import Orphan
 from autoimprove.run import lock
 from autoimprove.run.store import HOME, Store
@@ -25,6 +24,8 @@ def is_slow(start: Path) -> bool:
 
 def may_be_slow(brief: Path) -> bool:
     """Nothing has been timed before `start`, but a printed number is often a long run's."""
+    from autoimprove.brief.load import load  # YAML is slow to import, and every try imports this module
+
     return bool(load(brief).metric.printed)
 
 

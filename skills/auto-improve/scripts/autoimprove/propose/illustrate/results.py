@@ -125,7 +125,8 @@ def conclude(studio: Studio, standing: Standing, stop: str) -> View:
         raise BudgetSpent(f"no image showed the subject, so there is no best.png\n{used}", step, **data)
     start = f", from {standing.original.points}" if standing.original and best is not standing.original else ""
     data["next"] = "; ".join(filter(None, [f"look at {_shown(summary['best'])}", step]))
-    return View(data, "\n".join([f"{outcome.replace('-', ' ')}: {best.points}{start}", *_best(studio, standing), used]))
+    headline = "right first time" if stop == "perfect" and not start else outcome.replace("-", " ")
+    return View(data, "\n".join([f"{headline}: {best.points}{start}", *_best(studio, standing), used]))
 
 
 def way_on(run_id: str, stop: str) -> str:
