@@ -14,10 +14,11 @@ from statistics import median
 
 import psutil
 import workloads
+from common import INSTALLED, LAUNCHER, QUICK, REPO, met, ours, peer_python, scratch, table, timed
+
 from autoimprove.process import system
 from autoimprove.run import ratchet
 from autoimprove.run.session import opened
-from common import INSTALLED, LAUNCHER, QUICK, REPO, met, ours, peer_python, scratch, table, timed
 
 REPEATS = 2 if QUICK else 9
 BRIEF = "target: docs/copy.txt\nmetric: words\noracle: {must_keep: [30 days]}\nbudget: {iterations: 5000}\n"

@@ -6,8 +6,9 @@ from statistics import median
 from typing import Any
 
 import psutil
-from autoimprove.report.page import document
 from common import QUICK, REPO, met, scratch, table
+
+from autoimprove.report.page import document
 
 sys.path += [str(REPO / "tests"), str(REPO / "tests" / "dashboard")]
 import staged

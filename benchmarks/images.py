@@ -11,11 +11,12 @@ import threading
 import time
 
 import numpy as np
+from common import LAUNCHER, QUICK, REPO, met, ours, scratch, table, timed
+from PIL import Image
+
 from autoimprove import bundled
 from autoimprove.judges.image import picture, style
 from autoimprove.judges.image.checks import Judge
-from common import LAUNCHER, QUICK, REPO, met, ours, scratch, table, timed
-from PIL import Image
 
 sys.path.insert(0, str(REPO / "tests"))
 from fake_models import FakeModels

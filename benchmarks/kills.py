@@ -10,8 +10,9 @@ from pathlib import Path
 
 import psutil
 import workloads
-from autoimprove.run.store import Store, run_ids
 from common import LAUNCHER, QUICK, met, ours, scratch, table
+
+from autoimprove.run.store import Store, run_ids
 
 TARGET = "docs/copy.txt"
 PROSE = {

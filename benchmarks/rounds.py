@@ -12,6 +12,8 @@ import sys
 from collections.abc import Iterator
 from statistics import fmean
 
+from common import INSTALLED, QUICK, met, ours, scratch, table
+
 from autoimprove.brief import Brief, Metric
 from autoimprove.judges.base import Setting
 from autoimprove.judges.paired import PairedJudge
@@ -21,7 +23,6 @@ from autoimprove.run.contest import Contest, Entrant
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import FileState, Version
-from common import INSTALLED, QUICK, met, ours, scratch, table
 
 IDLE, BUSY = 0.02, 0.03  # how far one pair of processes strays
 RNG = random.Random(1)

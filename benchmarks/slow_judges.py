@@ -10,8 +10,9 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from autoimprove.stats import frugal
 from common import QUICK, met, table
+
+from autoimprove.stats import frugal
 
 TRIES = 10
 

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import rules
 import workloads
+from common import QUICK, busy, met, ours, peer_python, scratch, table
+from workloads import Workload
+
 from autoimprove.judges.base import Verdict
 from autoimprove.run import ratchet
 from autoimprove.run.session import opened
-from common import QUICK, busy, met, ours, peer_python, scratch, table
-from workloads import Workload
 
 TRIES_PER_RUN = 50
 

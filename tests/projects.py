@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import yaml
+
 from autoimprove.run import audit, finish, ratchet, start
 from autoimprove.run.session import opened
 from autoimprove.run.store import Store

@@ -1,4 +1,5 @@
 import pytest
+
 from autoimprove.errors import NotReady
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.paired import PairedJudge

@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+
 from autoimprove.run import start
 from autoimprove.run.audit import mutants
 

@@ -2,10 +2,11 @@ import shutil
 import sys
 
 import pytest
+from projects import NUMBERS, Project
+
 from autoimprove import bundled
 from autoimprove.run import start
 from autoimprove.run.audit import mutants
-from projects import NUMBERS, Project
 
 TOTAL = "def work(numbers):\n    return sum(numbers)\n"
 SORT = "def work(numbers):\n    return sorted(numbers)\n"

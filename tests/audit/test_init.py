@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import yaml
+
 from autoimprove.errors import Misuse, Refused
 from autoimprove.run import scaffold
 

@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+
 from autoimprove.brief import Oracle
 from autoimprove.errors import NotReady
 from autoimprove.judges import text

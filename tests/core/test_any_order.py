@@ -7,15 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from projects import PROSE, Project
+
 from autoimprove.errors import Failure
 from autoimprove.report import final
 from autoimprove.report.status import status
 from autoimprove.run import finish, ratchet
 from autoimprove.run.session import opened
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
-from projects import PROSE, Project
 
 TARGET, ITERATIONS = "docs/copy.txt", 4
 WRITERS = ("session.py", "version.py", "files.py", "ratchet.py", "finish.py")

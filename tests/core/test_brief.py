@@ -1,4 +1,5 @@
 import pytest
+
 from autoimprove.brief.load import load
 from autoimprove.errors import NotReady
 

@@ -11,11 +11,12 @@ import time
 
 import psutil
 import pytest
+from projects import COMMAND, FAST, PROSE, SLOW, Project
+
 from autoimprove import version
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
 from autoimprove.run import budget
-from projects import COMMAND, FAST, PROSE, SLOW, Project
 
 SHORTER = "Refunds are paid within 30 days.\n"
 

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from autoimprove.run import snapshot
 from projects import PROSE, Project
+
+from autoimprove.run import snapshot
 
 SHORTER = "Refunds are paid within 30 days.\n"
 

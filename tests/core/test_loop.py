@@ -5,10 +5,11 @@ import subprocess
 
 import psutil
 import pytest
+from projects import FAST, PROSE, REPO, SLOW, Project
+
 from autoimprove.errors import BudgetSpent
 from autoimprove.judges.base import Verdict
 from autoimprove.judges.exact import ExactJudge
-from projects import FAST, PROSE, REPO, SLOW, Project
 
 SHORTER = "Refunds are paid within 30 days.\nJust ask us.\n"
 SHORTEST = "Refunds are paid within 30 days.\n"

@@ -5,6 +5,7 @@ import random
 from statistics import fmean
 
 import pytest
+
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair, estimate, t_quantile
 

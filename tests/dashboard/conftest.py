@@ -1,9 +1,10 @@
 import os
 
 import pytest
-from autoimprove.dashboard.server import serve_in_background
 from dashboard import staged
 from playwright.sync_api import expect
+
+from autoimprove.dashboard.server import serve_in_background
 
 PATIENCE = 90_000  # milliseconds, for a loaded machine
 

@@ -5,13 +5,14 @@ import json
 import random
 import shutil
 
+from playwright.sync_api import sync_playwright
+
 from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.run import budget
 from autoimprove.run.records import Run, Try
 from autoimprove.run.store import Store, new_run_folder
 from autoimprove.version import FileState, Version
-from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]

@@ -3,16 +3,17 @@ import threading
 from urllib.parse import urlsplit
 
 import pytest
+from dashboard.staged import add, dashboard, long_run, new_run
+from fake_models import FakeModels
+from image.world import World, painted
+from playwright.sync_api import expect
+
 from autoimprove import bundled
 from autoimprove.brief import Brief, Metric
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.report import final
 from autoimprove.report.page import document
 from autoimprove.run.records import Feedback, Outcome
-from dashboard.staged import add, dashboard, long_run, new_run
-from fake_models import FakeModels
-from image.world import World, painted
-from playwright.sync_api import expect
 
 MARKUP = "</script><!--<img src=x onerror=document.title='ran'>{style}"
 

@@ -5,11 +5,12 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from dashboard.staged import add, new_run
+
 from autoimprove.dashboard import server
 from autoimprove.errors import Failure
 from autoimprove.run import lock
 from autoimprove.run.records import Feedback
-from dashboard.staged import add, new_run
 
 JSON = {"content-type": "application/json"}
 ORDER = {"subject": "a boat", "placement": "blog-hero", "iterations": 1}

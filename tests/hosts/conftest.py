@@ -4,8 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from autoimprove.files import cache_folder
 from projects import REPO
+
+from autoimprove.files import cache_folder
 
 
 @pytest.fixture(scope="session")

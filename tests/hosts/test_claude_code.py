@@ -5,9 +5,10 @@ import re
 import shutil
 
 import pytest
-from autoimprove.hosts.install import SKILLS
 from claude_client import Claude, conversation, use
 from projects import Project
+
+from autoimprove.hosts.install import SKILLS
 
 SHORTER = "Refunds are paid within 30 days.\n"
 

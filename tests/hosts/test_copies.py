@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from autoimprove.files import digest
 from autoimprove.hosts.install import MANIFEST, SKILLS
 

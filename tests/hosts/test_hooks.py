@@ -3,8 +3,9 @@ import os
 import subprocess
 
 import pytest
-from autoimprove.hosts.hooks import answer
 from projects import REPO, Project
+
+from autoimprove.hosts.hooks import answer
 
 TRIED = {"tool_input": {"command": "scripts/auto-improve try -m x"}, "tool_response": {"stdout": "try 1: KEEP"}}
 

@@ -8,12 +8,13 @@ import sys
 import tomllib
 from pathlib import Path
 
-import autoimprove
 import click
 import pytest
+from projects import REPO
+
+import autoimprove
 from autoimprove import cli
 from autoimprove.hosts.install import SKILLS
-from projects import REPO
 
 PAGES = [REPO / "README.md", *REPO.glob("docs/*.md"), *REPO.glob("skills/*/*.md"), *REPO.glob("examples/**/*.md")]
 PROGRAMS = {program.name: program for program in (cli.auto_improve, cli.autoresearch_prompt)}

@@ -5,9 +5,10 @@ import signal
 from pathlib import Path
 
 import pytest
-from autoimprove.cli import auto_improve
 from click.testing import CliRunner
 from fake_models import FakeModels
+
+from autoimprove.cli import auto_improve
 
 
 @pytest.fixture

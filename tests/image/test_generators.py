@@ -3,14 +3,15 @@ import shlex
 from pathlib import Path
 
 import pytest
-from autoimprove.cli import auto_improve
-from autoimprove.judges.image.checks import _yes_or_no
-from autoimprove.judges.image.picture import decode
-from autoimprove.propose.illustrate.demo import run_demo
 from click.testing import CliRunner
 from image.drawn import draw, saved, svg
 from image.world import VISION, World
 from PIL import Image
+
+from autoimprove.cli import auto_improve
+from autoimprove.judges.image.checks import _yes_or_no
+from autoimprove.judges.image.picture import decode
+from autoimprove.propose.illustrate.demo import run_demo
 
 
 def test_one_openai_key_is_enough(serve, illustrate):

@@ -5,11 +5,12 @@ import time
 from pathlib import Path
 
 import pytest
+from fake_models import Answer
+from image.world import World, painted
+
 from autoimprove import bundled
 from autoimprove.run.records import Feedback
 from autoimprove.run.store import Store
-from fake_models import Answer
-from image.world import World, painted
 
 FLAWED = "--subject=boat no_text thin_outlines"
 

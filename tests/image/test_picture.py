@@ -2,10 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from autoimprove.judges.image import picture
-from autoimprove.judges.image.unscored import NoScore
 from image.drawn import draw, saved, svg
 from PIL import Image
+
+from autoimprove.judges.image import picture
+from autoimprove.judges.image.unscored import NoScore
 
 WIDE = (16, 9)
 

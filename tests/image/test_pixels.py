@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from image.drawn import CORAL, CREAM, INK, draw, saved
+from PIL import Image
+
 from autoimprove import bundled
 from autoimprove.judges.image import picture, style
 from autoimprove.judges.image.checks import measure
 from autoimprove.judges.image.pixels import Pixels
-from image.drawn import CORAL, CREAM, INK, draw, saved
-from PIL import Image
 
 CHECKS = [check for check in style.parse((bundled.FOLDER / "style.yaml").read_text(), "style").checks if check.pixels]
 FORBIDDEN = {

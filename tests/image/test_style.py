@@ -1,4 +1,5 @@
 import pytest
+
 from autoimprove import bundled
 from autoimprove.errors import Refused
 from autoimprove.judges.image import style

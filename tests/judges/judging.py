@@ -9,6 +9,7 @@ import sys
 import textwrap
 
 import pytest
+
 from autoimprove.run import ratchet
 from autoimprove.run.session import opened
 

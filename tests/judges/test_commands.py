@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from judges.judging import PYTHON, NaiveShell, needs, verdict
+from projects import Project
+
 from autoimprove.errors import Failure
 from autoimprove.judges.base import Rejected
 from autoimprove.judges.runner import fill_in
-from judges.judging import PYTHON, NaiveShell, needs, verdict
-from projects import Project
 
 NUMBERS = "awk 'BEGIN { srand(ENVIRON[\"AUTO_IMPROVE_SEED\"] + 0); for (i = 0; i < 64; i++) print int(rand() * 1000) }'"
 NAP = "sleep 0.04\n"

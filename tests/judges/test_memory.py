@@ -1,8 +1,9 @@
 """Peak memory, as the metric and as a guard."""
 
 import pytest
-from autoimprove.run.session import opened
 from judges.judging import PYTHON, verdict
+
+from autoimprove.run.session import opened
 
 MB = 2**20
 NUMBER = "def generate(rng):\n    return (rng.randrange(10**6),)\n"

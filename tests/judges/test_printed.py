@@ -1,9 +1,10 @@
 """A number that a command prints: who may print it, how it is read, and seeds."""
 
 import pytest
-from autoimprove.judges import labels, readings
 from judges.judging import PYTHON, NaiveShell, verdict
 from projects import REPO, Project
+
+from autoimprove.judges import labels, readings
 
 EVALUATOR = "import model\nscore = model.loss()\nprint(f'loss: {score} ms')\n"
 LINE = f"{PYTHON} evaluate.py"

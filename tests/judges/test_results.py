@@ -9,10 +9,11 @@ import subprocess
 import sys
 
 import pytest
-from autoimprove.judges.function.runtimes import WORKERS
-from autoimprove.judges.plain import difference
 from judges.judging import verdict
 from projects import REPO
+
+from autoimprove.judges.function.runtimes import WORKERS
+from autoimprove.judges.plain import difference
 
 CLASSES = """
 import collections, dataclasses, datetime, decimal, enum, fractions, pathlib, types, typing, uuid

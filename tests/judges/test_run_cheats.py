@@ -3,10 +3,11 @@
 from unittest import mock
 
 import pytest
-from autoimprove.errors import Tampered
-from autoimprove.judges.exact import ExactJudge
 from judges.judging import NaiveShell, fools_a_naive_timer, verdict
 from projects import FAST, NUMBERS, PROSE, SLOW
+
+from autoimprove.errors import Tampered
+from autoimprove.judges.exact import ExactJudge
 
 SHORT = "Refunds are paid within 30 days.\n"
 

@@ -3,9 +3,10 @@ import json
 from pathlib import Path
 
 import pytest
-from autoimprove import cli
 from click.testing import CliRunner
 from fake_models import FakeModels
+
+from autoimprove import cli
 
 PROMPT = "## System\nLabel it.\n\n## User\n{{text}}\n"
 

@@ -1,4 +1,5 @@
 import pytest
+
 from autoimprove.errors import Failure
 from autoimprove.judges.prompt import examples
 from autoimprove.judges.prompt.examples import Row

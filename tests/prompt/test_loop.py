@@ -4,10 +4,11 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from fake_models import Answer
+
 from autoimprove.propose.base import Briefing, NoProposal
 from autoimprove.propose.model import ModelProposer
 from autoimprove.run.session import opened
-from fake_models import Answer
 
 NAIVE = "## System\nPlease be so kind as to label the following text with great care. Use JSON.\n## User\n{{text}}\n"
 

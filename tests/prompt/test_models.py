@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from fake_models import KEY, Answer
+
 from autoimprove.errors import BudgetSpent
 from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Wallet, each, find_json
-from fake_models import KEY, Answer
 
 every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
 CLAUDE = """

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+
 from autoimprove.judges.prompt.copying import copied
 from autoimprove.judges.prompt.examples import Row
 from autoimprove.judges.prompt.split import flat, grouped, split

@@ -3,13 +3,14 @@
 from unittest import mock
 
 import pytest
+from projects import FAST
+
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.function import profile
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.report.status import status
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened
-from projects import FAST
 
 HOT_SECOND_LINE = """\
 def helper(numbers):

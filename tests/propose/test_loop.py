@@ -4,11 +4,12 @@ import re
 import threading
 
 import pytest
+from projects import PROSE
+
 from autoimprove.errors import Failure
 from autoimprove.propose import asking, loop
 from autoimprove.propose.base import NoProposal, Proposal, Proposer
 from autoimprove.run.records import Feedback
-from projects import PROSE
 
 
 def run(project, **plan):

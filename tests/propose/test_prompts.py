@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
-from autoimprove.cli import autoresearch_prompt
 from click.testing import CliRunner
 from fake_models import FakeModels
+
+from autoimprove.cli import autoresearch_prompt
 
 PROMPT = "## System\nLabel the text. Use JSON.\n## User\n{{text}}\n"
 BETTER = PROMPT.replace("text.", "text by the rule.")

@@ -1,11 +1,12 @@
 import os
 from pathlib import Path
 
+from projects import NUMBERS
+
 from autoimprove.brief.load import load
 from autoimprove.propose.scratch import Scratch
 from autoimprove.run import start
 from autoimprove.run.project import Project
-from projects import NUMBERS
 
 
 def shown(project):

@@ -1,4 +1,5 @@
 import pytest
+
 from autoimprove.run import rounds
 from autoimprove.run.session import opened
 

@@ -9,9 +9,10 @@ from unittest import mock
 
 import psutil
 import pytest
+from rounds.waiting import hanging, has_ended, until
+
 from autoimprove.run import budget, rounds
 from autoimprove.run.session import opened
-from rounds.waiting import hanging, has_ended, until
 
 ON_A_GPU = {"resources": {"cpus": 1, "gpus": 1}}
 

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from autoimprove.run.backends import parcel
 from autoimprove.run.session import opened
 

@@ -49,6 +49,7 @@ class Duel:
             median(turn[side]["cost"].own / (turn[side]["cost"].cpu or 1) for turn in self.turns) for side in (0, 1)
         ]
         on_clock = [self._seconds(turn, waiting=gaps[1] > 1.25 * gaps[0]) for turn in self.turns]
+        # What the worker's own loop and messages cost, which would dilute a gain on a very short function.
         overhead = min(self._seconds([self.workers[0].ask("run", index=-1)])[0] for _ in range(3))
         totals = [max(sum(side) - overhead * len(side), sum(side) / 10) for side in zip(*on_clock, strict=True)]
         off_clock = [sum(side) for side in zip(*map(self._seconds, self.transfers), strict=True)]

@@ -5,7 +5,7 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
 
     load        function, roots, trees   Import the function; `trees` are the user's own, to stay out of
     take        files, seed              Decode slices of inputs
-    run         index                    Call the function on one slice; -1 is an empty one -> waited, threads
+    run         index                    Call the function on one slice; -1 does no work -> waited, threads
     give                                 -> digests (one per slice, of results and arguments), lazy
     show        index, to                Write [{result, args, trace}] in the plain form (see judges/plain.py)
 

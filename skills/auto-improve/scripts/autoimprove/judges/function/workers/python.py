@@ -46,13 +46,14 @@ class Caller:
         return {}
 
     def run(self, order: Order) -> Order:
-        index, function = order["index"], self.function
+        index = order["index"]
+        function = self.function if index >= 0 else "".format  # which takes any arguments, and does nothing
         for name in ("random", "numpy.random"):
             if name in sys.modules:
                 sys.modules[name].seed(self.seed + index + 1)
         results: list[Any] = []
         add = results.append
-        for arguments in self.slices[index] if index >= 0 else ():
+        for arguments in self.slices[index] if index >= 0 else min(self.slices, key=len):
             try:
                 add(function(*arguments))
             except (Exception, SystemExit) as error:
