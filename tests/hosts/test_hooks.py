@@ -61,6 +61,12 @@ def test_only_the_conversation_that_drives_a_run_is_kept_from_stopping(project):
     assert fire(project, "Stop") == ""
 
 
+def test_a_damaged_run_elsewhere_leaves_the_judge_guarded(guarded, project):
+    (project.prose().begin().store.folder / "ledger.sqlite").write_text("not a database" * 99)
+    assert fire(guarded, "PreToolUse", tool_name="Edit", tool_input={"file_path": "docs/copy.txt"}) == ""
+    assert "deny" in fire(guarded, "PreToolUse", tool_name="Edit", tool_input={"file_path": "auto-improve.yaml"})
+
+
 def test_status_returns_after_compaction(guarded):
     assert "docs/copy.txt" in fire(guarded, "SessionStart", source="compact")
 

@@ -38,7 +38,7 @@ def commands_in(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_every_command_and_link_on_a_page_exists(page):
     for program, (command_name, *arguments), whole in commands_in(page):
-        context = click.Context(program)
+        context = click.Context(program, allow_interspersed_args=True)
         command = program.get_command(context, command_name)
         assert command, command_name
         options = {option for parameter in command.get_params(context) for option in parameter.opts}

@@ -1,11 +1,14 @@
 """Answer Claude Code's hook events. They are a help: the harness's own checks hold without them."""
 
+import contextlib
 import json
 import re
+import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from autoimprove.errors import Failure
 from autoimprove.hosts import access
 from autoimprove.report.status import describe
 from autoimprove.run import budget, presence, watch
@@ -25,7 +28,9 @@ def answer(event: Event) -> str:
 
 def _open_runs() -> Iterator[tuple[Store, str]]:
     for root, driver in presence.everywhere():
-        store = Store.find(root) if run_ids(root) else None
+        store = None
+        with contextlib.suppress(Failure, sqlite3.DatabaseError):  # one damaged run must not unguard the others
+            store = Store.find(root) if run_ids(root) else None
         if store and store.run.targets and not store.run.outcome:
             yield store, driver
         else:
