@@ -149,7 +149,7 @@ def live_no_ops() -> tuple[int, int]:
         "auto-improve.yaml": f"target: work.py\nworkload: {workload}\nmetric: time\n"
         "oracle: {same_as_original: true}\nbudget: {minutes: 30}\n",
     }
-    count = 1 if QUICK else 3
+    count = 1 if QUICK else 20
     files |= {f"{turn}/{n}": f"{source}# {turn} {n}\n" for turn in range(count) for n in range(8)}
     with scratch(files) as root:
         ours(root, "start", program=INSTALLED)
@@ -182,7 +182,7 @@ def per_hour(pause: float, width: int) -> Iterator[float]:
 
 def waiting_judge() -> None:
     rows = []
-    for pause, width in [(0.1, 8)] if QUICK else [(0.5, 8), (1.1, 8), (1.1, 24)]:
+    for pause, width in [(0.1, 8)] if QUICK else [(0.5, 8), (1.1, 8), (1.1, 24), (5, 24)]:
         one, eight = per_hour(pause, width)
         rows.append([f"{pause} s", width, f"{one:,.0f}", f"{eight:,.0f}", f"{eight / one:.1f}x", met(eight >= 6 * one)])
     header = ["One run", "Candidates", "1 slot", "8 slots", "Ratio", "Target: 6x"]

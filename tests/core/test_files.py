@@ -96,6 +96,13 @@ def test_a_worktree_carries_uncommitted_work_and_the_dependencies(project):
     assert (project.git("status", "--porcelain"), project.read("docs/copy.txt")) == (before, PROSE + "Draft.\n")
 
 
+def test_a_worktree_whose_run_is_refused_is_removed(project):
+    project.prose(oracle={"command": "false"}).write(".gitignore", "node_modules/\n").write("node_modules/m/i", "mine")
+    project.committed().cli("start", "--worktree", code=3)
+    assert (os.listdir(project.root.parent), project.git("branch").split()) == ([project.root.name], ["*", "main"])
+    assert project.read("node_modules/m/i") == "mine"
+
+
 def test_a_folder_that_its_repository_ignores_is_a_project_of_its_own(project):
     project.write(".gitignore", "scratch/\n").committed()
     inner = Project(project / "scratch" / "deep").prose().begin()

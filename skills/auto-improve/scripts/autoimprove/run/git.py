@@ -1,4 +1,4 @@
-"""The few things asked of git. Only `commit` and `add_worktree` change anything."""
+"""The few things asked of git. Only `commit` and the worktree functions change anything."""
 
 import os
 from pathlib import Path
@@ -59,6 +59,11 @@ def ignored(root: Path) -> set[str]:
 
 def add_worktree(root: Path, path: Path, new_branch: str) -> None:
     _read(root, "worktree", "add", "--quiet", "-b", new_branch, str(path), "HEAD")
+
+
+def remove_worktree(root: Path, path: Path, its_branch: str) -> None:
+    _git(root, "worktree", "remove", "--force", str(path))
+    _git(root, "branch", "--delete", its_branch)
 
 
 def has_branch(root: Path, name: str) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from autoimprove.brief import FILE_NAME
@@ -47,8 +48,9 @@ def listing(paths: list[str], most: int = 5) -> str:
     return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")
 
 
-def make_worktree(project: Project) -> Project:
-    """A sibling of the project, on a new branch, with the uncommitted state and the dependencies."""
+@contextlib.contextmanager
+def new_worktree(project: Project) -> Iterator[Project]:
+    """A sibling of the project, on a new branch. It is removed again if the run does not start."""
     root = project.root
     if not (root / ".git").exists():
         raise Refused("refused: --worktree needs a git repository", "run `auto-improve start` without it")
@@ -57,7 +59,17 @@ def make_worktree(project: Project) -> Project:
         if not tree.exists() and not git.has_branch(root, branch):
             break
     git.add_worktree(root, tree, branch)
-    entries = Survey(project).entries()
+    try:
+        _carry_over(project, tree)
+        yield Project(tree, project.brief_path, project.brief)
+    except BaseException:
+        git.remove_worktree(root, tree, branch)
+        raise
+
+
+def _carry_over(project: Project, tree: Path) -> None:
+    """The uncommitted state, and links to the dependencies."""
+    root, entries = project.root, Survey(project).entries()
     for entry in entries:
         if entry.kind == "shared" and not (tree / entry.path).exists():
             (tree / entry.path).parent.mkdir(parents=True, exist_ok=True)
@@ -72,4 +84,3 @@ def make_worktree(project: Project) -> Project:
         if entry.kind != "folder" and not os.path.lexists(tree / entry.path):
             (tree / entry.path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(root / entry.path, tree / entry.path, follow_symlinks=False)
-    return Project(tree, project.brief_path, project.brief)

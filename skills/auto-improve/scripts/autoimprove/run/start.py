@@ -33,9 +33,15 @@ def start(
 ) -> tuple[Store, Findings]:
     """`vet` may refuse the run before it is audited, and then no run is left open."""
     project = Project.around(brief_file, load(brief_file))
-    if worktree:
-        project = isolation.make_worktree(project)
-        say(f"made the worktree {project.root}")
+    if not worktree:
+        return _start(project, say, vet)
+    with isolation.new_worktree(project) as moved:
+        started = _start(moved, say, vet)
+    say(f"made the worktree {moved.root}")
+    return started
+
+
+def _start(project: Project, say: Say, vet: Callable[[Session], None]) -> tuple[Store, Findings]:
     home = home_of(project.root)
     with lock.held(home, "start"):
         _require_no_open_run(project.root)

@@ -13,7 +13,7 @@ from autoimprove.models.providers.claude_cli import STOPS, content
 class Client:
     def __init__(self, model: str, parameters: dict[str, Any]) -> None:
         self.model, self.parameters = model, parameters
-        otherwise = ", or use the model `claude-cli`, which needs no key"
+        otherwise = ", or use the model `claude-cli`, which uses a Claude Code login, or a local server"
         secret = None if os.environ.get("ANTHROPIC_AUTH_TOKEN") else key("ANTHROPIC_API_KEY", otherwise=otherwise)
         self.messages = anthropic.Anthropic(api_key=secret, max_retries=0, timeout=TIMEOUT_SECONDS).messages
 
