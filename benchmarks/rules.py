@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import time
@@ -49,12 +50,28 @@ def pyperf(folder: Path, workload: Workload, gain: float) -> bool:
     return "faster" in timed([*tool, "compare_to", "old.json", "new.json"], folder)[1]
 
 
-def hyperfine(folder: Path, workload: Workload, gain: float) -> bool:
-    """It gives a ratio and its deviation, not a verdict: keep when the ratio less that deviation is above 1."""
+def _build_both(folder: Path, workload: Workload, gain: float) -> None:
     _write_both(folder, workload, gain)
     (folder / "input").write_text("0.1234567\n" * 4000)
     for name in ("old", "new"):
         subprocess.run(["cc", "-O1", "-o", name, f"{name}.c"], cwd=folder, check=True)
+
+
+def fixed_share(folder: Path, workload: Workload) -> float:
+    """What starting and ending a process costs, by the kernel's count for a build with no rounds at all."""
+    _build_both(folder, workload, 1.0)
+
+    def cpu_seconds(name: str) -> float:
+        with subprocess.Popen([f"./{name}", "input"], cwd=folder, stdout=subprocess.DEVNULL) as process:
+            return sum(os.wait4(process.pid, 0)[2][:2])
+
+    empty, full = (median(cpu_seconds(name) for _ in range(15)) for name in ("new", "old"))
+    return empty / full
+
+
+def hyperfine(folder: Path, workload: Workload, gain: float) -> bool:
+    """It gives a ratio and its deviation, not a verdict: keep when the ratio less that deviation is above 1."""
+    _build_both(folder, workload, gain)
     timed(["hyperfine", "--export-json", "times.json", "./old input", "./new input"], folder)
     old, new = json.loads((folder / "times.json").read_text())["results"]
     ratio = old["mean"] / new["mean"]

@@ -126,11 +126,13 @@ def python(loads: list[str]) -> None:
 
 
 def command(loads: list[str]) -> None:
-    rates(workloads.COMMAND, 0.10, loads)
+    with scratch({}) as folder:
+        workload = workloads.COMMAND._replace(fixed=rules.fixed_share(folder, workloads.COMMAND))
+    rates(workload, 0.10, loads)
     if "idle" in loads and not shutil.which("hyperfine"):
         print("\nhyperfine is not on PATH, so it was not compared.")
     elif "idle" in loads:
-        mine, peer = side_by_side(workloads.COMMAND, 0.10, {"hyperfine, defaults": (rules.hyperfine, 5)}).values()
+        mine, peer = side_by_side(workload, 0.10, {"hyperfine, defaults": (rules.hyperfine, 5)}).values()
         ratio = peer[1].seconds / mine[1].seconds
         print(f"\nA 10% verdict is {ratio:.1f}x as fast as hyperfine's (target 10x: {met(ratio >= 10)}).")
 

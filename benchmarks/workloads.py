@@ -23,11 +23,13 @@ class Workload(NamedTuple):
     source: str
     rounds: int
     others: dict[str, str]
+    fixed: float = 0.0  # the share of the time that is spent outside the rounds
 
     def version(self, gain: float = 0.0, mark: object = "") -> str:
         """`mark` makes the bytes differ without changing the work."""
         comment = "#" if self.target.endswith(".py") else "//"
-        return f"{self.source.replace('ROUNDS', str(round(self.rounds * (1 - gain))))}{comment} {mark}\n"
+        rounds = round(self.rounds * (1 - gain / (1 - self.fixed)))
+        return f"{self.source.replace('ROUNDS', str(rounds))}{comment} {mark}\n"
 
     @property
     def files(self) -> dict[str, str]:

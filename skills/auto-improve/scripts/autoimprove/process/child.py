@@ -86,7 +86,7 @@ class Child:
         watch_memory: bool = False,
     ) -> None:
         _start_watchdog()
-        argv = system.shell_command(command, env or os.environ) if isinstance(command, str) else list(command)
+        argv = system.shell_command(command, env or os.environ, cwd) if isinstance(command, str) else list(command)
         self.log = b""
         self.peak_bytes = 0
         self.check_every = 0.001 if watch_memory else 0.05
@@ -95,6 +95,7 @@ class Child:
         self._log_pipe, log_end = os.pipe()
         os.set_blocking(self._log_pipe, False)
         self.started, self.queued_at_start = time.perf_counter(), system.scheduled_seconds()[1]
+        own_work = time.thread_time()
         try:
             self._process = subprocess.Popen(
                 argv,
@@ -111,6 +112,7 @@ class Child:
             raise Failure(f"cannot run {argv[0]}: {error.strerror}", "install it or put it on PATH") from None
         finally:
             os.close(log_end)
+        self.started += time.thread_time() - own_work  # what starting it cost us is not its time
         _living.add(self)
         self.pid = self._process.pid
         self._groups = {self.pid}

@@ -19,13 +19,23 @@ SHELL = ["/bin/sh", "-c"]
 VENV_BIN = "bin"
 
 
-def shell_command(command: str, env: Mapping[str, str]) -> list[str]:
+def shell_command(command: str, env: Mapping[str, str], cwd: Path | None) -> list[str]:
     """A lone program takes the shell's place, so that the scheduler's figures are its own."""
-    bare = re.sub(r"'[^']*'|\"(?:\\.|[^\"\\])*\"", "", command.strip())
-    program = re.match(r"[\w./-]+(?=\s|$)", command.strip())
-    lone = program and not re.search(r"[;&|()\n]", bare)
-    is_file = program and ("/" in program[0] or shutil.which(program[0], path=env.get("PATH")))
-    return [*SHELL, f"exec {command.strip()}" if lone and is_file else command]
+    command = command.strip()
+    bare = re.sub(r"'[^']*'|\"(?:\\.|[^\"\\])*\"", "", command)
+    program = re.match(r"[\w./-]+(?=\s|$)", command)
+    if not program or re.search(r"[;&|()\n]", bare):
+        return [*SHELL, command]
+    file = shutil.which(os.path.join(cwd or ".", program[0]) if "/" in program[0] else program[0], path=env.get("PATH"))
+    if file and re.fullmatch(r"[\w ./=,:+-]+", command) and _is_compiled(file):
+        return command.split()  # with nothing for a shell to do, its start-up would only dilute a gain
+    return [*SHELL, f"exec {command}" if file else command]
+
+
+def _is_compiled(file: str) -> bool:
+    with contextlib.suppress(OSError), open(file, "rb") as program:
+        return program.read(4) == b"\x7fELF"
+    return False
 
 
 def cores() -> list[int]:
