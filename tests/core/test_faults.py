@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import psutil
 import pytest
@@ -16,7 +17,7 @@ from projects import COMMAND, FAST, PROSE, SLOW, Project
 from autoimprove import version
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
-from autoimprove.run import budget
+from autoimprove.run import budget, start
 
 SHORTER = "Refunds are paid within 30 days.\n"
 
@@ -162,3 +163,15 @@ def test_a_ledger_that_is_newer_or_damaged_is_named(project):
     assert "newer than this version" in project.cli("status", code=1)
     ledger.write_text("not a database" * 99)
     assert "run store cannot be used" in project.cli("status", code=1)
+
+
+def test_the_audit_does_not_read_large_inputs_into_the_harness(project):
+    inputs = "def generate(rng):\n    return (rng.randbytes(1000) * 40_000,)\n"
+    project.function(
+        "def work(data):\n    return data[:9]\n", inputs, metric="bytes", oracle={"tolerance": 0, "checks": 1}
+    )
+    tracemalloc.start()
+    start.audit(project / "auto-improve.yaml", lambda line: None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20

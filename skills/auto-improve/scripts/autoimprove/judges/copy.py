@@ -136,12 +136,12 @@ class Copy:
             if path in frozen:
                 self._restore(frozen[path])
 
-    def _restore(self, entry: Entry) -> None:
+    def _restore(self, entry: Entry, data: bytes | None = None) -> None:
         place = f"{self.project}/{entry.path}"
-        self.frozen.place(entry, place)
-        for child in self.frozen.children(entry.path) if entry.kind == "folder" else []:
+        self.frozen.place(entry, place, data)
+        for child, content in self.frozen.contents(entry.path) if entry.kind == "folder" else []:
             if not child.sealed:
-                self._restore(child)
+                self._restore(child, content)
         os.utime(place, ns=(FROZEN_NS, FROZEN_NS), follow_symlinks=False)
 
     def _make_home(self) -> None:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,7 +71,13 @@ class Frozen:
         (data,) = self._db.execute("select data from entries where path = ?", (os.fsencode(entry.path),)).fetchone()
         return entry, data
 
-    def place(self, entry: Entry, destination: str) -> None:
+    def contents(self, folder: str) -> Iterator[tuple[Entry, bytes]]:
+        """The children with their bytes, in one query, since a large project has many."""
+        query = "select path, kind, mode, ignored, sealed, data from entries where parent = ?"
+        for path, *rest, data in self._db.execute(query, (os.fsencode(folder),)):
+            yield Entry(os.fsdecode(path), *rest), data
+
+    def place(self, entry: Entry, destination: str, data: bytes | None = None) -> None:
         if entry.kind == "folder":
             os.mkdir(destination)
         elif entry.kind == "shared":
@@ -79,12 +85,16 @@ class Frozen:
         elif entry.kind == "large":
             shutil.copy(self.root / entry.path, destination)
         else:
-            (data,) = self._db.execute("select data from entries where path = ?", (os.fsencode(entry.path),)).fetchone()
+            data = self.portable(entry)[1] if data is None else data
             if entry.kind == "link":
                 os.symlink(data, destination)
-            else:
-                with open(os.open(destination, os.O_WRONLY | os.O_CREAT | os.O_EXCL, entry.mode), "wb") as file:
-                    file.write(data)
+                return
+            file = os.open(destination, os.O_WRONLY | os.O_CREAT | os.O_EXCL, entry.mode)
+            try:  # a file object would cost more than most writes
+                while data:
+                    data = data[os.write(file, data) :]
+            finally:
+                os.close(file)
 
     def discard_copies(self) -> None:
         shutil.rmtree(self.workspace.parent, ignore_errors=True)

@@ -23,7 +23,7 @@ class Output(NamedTuple):
         """Each side runs in a `copy` of its own, whose name must not set their outputs apart."""
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha1").hexdigest()
-            start = file.seek(max(0, file.tell() - keep))
+            start = file.seek(0 if file.tell() <= keep else file.tell() - keep // 16)
             text = file.read().decode(errors="surrogateescape")
         return cls(digest, text.replace(str(copy), "{copy}") if copy else text, start == 0)
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from autoimprove.errors import Refused, Tampered
-from autoimprove.files import digest
+from autoimprove.files import digest_of_file
 from autoimprove.run import git
 from autoimprove.run.isolation import listing
 from autoimprove.run.project import Project
@@ -17,7 +17,7 @@ def project_of(store: Store) -> Project:
 
 
 def digests(root: Path, paths: set[str]) -> dict[str, str]:
-    return {path: digest((root / path).read_bytes()) for path in sorted(paths) if (root / path).is_file()}
+    return {path: digest_of_file(root / path) for path in sorted(paths) if (root / path).is_file()}
 
 
 def tampered(store: Store) -> list[str]:

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from autoimprove.brief.schema import RUN_METRICS
-from autoimprove.files import digest
+from autoimprove.files import digest_of_file
 from autoimprove.judges.base import fresh_seed
 from autoimprove.judges.command import CommandWorkload
 from autoimprove.judges.function.workload import FunctionWorkload
@@ -64,7 +63,7 @@ def _tabulate(probe: Probe, draw: Draw) -> None:
 def _arguments(workload: FunctionWorkload, count: int, seconds: float) -> list[str]:
     workload.author.dismiss()  # a generator with a fixed seed of its own repeats only in a new process
     files = workload.order_inputs(fresh_seed(), 1, count, seconds).receive()["files"]
-    return [digest(Path(file).read_bytes()) for file in files]
+    return list(map(digest_of_file, files))
 
 
 def _files(workload: CommandWorkload, count: int, seconds: float) -> list[str]:
@@ -72,5 +71,5 @@ def _files(workload: CommandWorkload, count: int, seconds: float) -> list[str]:
     until = time.monotonic() + seconds
     while len(made) < 2 or (len(made) < count and time.monotonic() < until):
         workload.runner.make_input(workload.judge_site, workload.generator, fresh_seed())
-        made.append(digest(workload.runner.input.read_bytes()))
+        made.append(digest_of_file(workload.runner.input))
     return made

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from autoimprove.judges import outputs, plain
 from autoimprove.judges.base import fresh_seed
 from autoimprove.judges.command import CommandWorkload
 from autoimprove.judges.function.author import Author
+from autoimprove.judges.function.referee import LARGEST_SHOWN
 from autoimprove.judges.function.worker import Worker
 from autoimprove.judges.function.workload import FunctionWorkload
 from autoimprove.run.audit.probe import Probe, observe
@@ -53,6 +55,8 @@ def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
 
 def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
     shown = workload.author.scratch / "audit.json"
+    if os.path.getsize(file) > LARGEST_SHOWN:
+        return []
     worker.ask("take", files=[file], seed=fresh_seed())
     worker.ask("run", index=0)
     worker.ask("give")
@@ -60,7 +64,7 @@ def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
         worker.ask("show", index=0, to=str(shown))
     except Failure:  # a value too deep or too large to show can still be compared by its digest
         return []
-    return list(json.loads(shown.read_bytes()))
+    return list(json.loads(shown.read_bytes())) if shown.stat().st_size <= LARGEST_SHOWN else []
 
 
 def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
