@@ -149,7 +149,7 @@ def live_no_ops() -> tuple[int, int]:
         "auto-improve.yaml": f"target: work.py\nworkload: {workload}\nmetric: time\n"
         "oracle: {same_as_original: true}\nbudget: {minutes: 30}\n",
     }
-    count = 1 if QUICK else 20
+    count = 1 if QUICK else 3
     files |= {f"{turn}/{n}": f"{source}# {turn} {n}\n" for turn in range(count) for n in range(8)}
     with scratch(files) as root:
         ours(root, "start", program=INSTALLED)
