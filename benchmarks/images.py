@@ -15,8 +15,8 @@ from common import LAUNCHER, QUICK, REPO, met, ours, scratch, table, timed
 from PIL import Image
 
 from autoimprove import bundled
-from autoimprove.judges.image import picture, style
-from autoimprove.judges.image.checks import Judge
+from autoimprove.illustrate.judge import picture, style
+from autoimprove.illustrate.judge.checks import Judge
 
 sys.path.insert(0, str(REPO / "tests"))
 from fake_models import FakeModels

@@ -15,14 +15,14 @@ from statistics import fmean
 from common import INSTALLED, QUICK, met, ours, scratch, table
 
 from autoimprove.brief import Brief, Metric
-from autoimprove.judges.base import Setting
 from autoimprove.judges.paired import PairedJudge
-from autoimprove.judges.workload import Trial
-from autoimprove.run.backends.base import Here
-from autoimprove.run.contest import Contest, Entrant
+from autoimprove.run.rounds.backends.base import Here
+from autoimprove.run.rounds.contest import Contest, Entrant
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import FileState, Version
+from autoimprove.workloads.base import Trial
+from autoimprove.workloads.context import Setting
 
 IDLE, BUSY = 0.02, 0.03  # how far one pair of processes strays
 RNG = random.Random(1)

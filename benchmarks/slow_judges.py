@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from common import QUICK, met, table
 
-from autoimprove.stats import frugal
+from autoimprove.stats import few_runs
 
 TRIES = 10
 
@@ -40,7 +40,7 @@ class Trainer:
 
     def __init__(self, world: World, rng: random.Random) -> None:
         self.world, self.rng, self.runs, self.moment = world, rng, 0, 0.0
-        self.seeds = [rng.gauss(0, world.shared**0.5) for _ in range(frugal.MOST_RUNS)]
+        self.seeds = [rng.gauss(0, world.shared**0.5) for _ in range(few_runs.MOST_RUNS)]
 
     def version(self, mean: float) -> "Version":
         own = (1 - self.world.shared - self.world.unrepeatable) ** 0.5
@@ -69,7 +69,7 @@ Rule = Callable[[Version, Version, float, bool], bool]
 
 def ours(incumbent: Version, candidate: Version, sigma: float, drifts: bool) -> bool:
     return (
-        frugal.compare(candidate.stored, incumbent.stored, incumbent.afresh if drifts else None, sigma)[0] == "better"
+        few_runs.compare(candidate.stored, incumbent.stored, incumbent.afresh if drifts else None, sigma)[0] == "better"
     )
 
 
@@ -79,7 +79,7 @@ def one_run(incumbent: Version, candidate: Version, sigma: float, drifts: bool) 
 
 def five_runs(incumbent: Version, candidate: Version, sigma: float, drifts: bool) -> bool:
     gains = [incumbent.stored(seed) - candidate.stored(seed) for seed in range(5)]
-    return fmean(gains) > frugal.margin(gains, sigma)
+    return fmean(gains) > few_runs.margin(gains, sigma)
 
 
 class Figures(NamedTuple):
@@ -94,7 +94,7 @@ def simulate(rule: Rule, world: World, runs: int) -> Figures:
         trainer = Trainer(world, rng)
         incumbent = trainer.version(100.0)
         again = incumbent.afresh(0)
-        sigma, drifts = frugal.learn([incumbent.afresh(seed) for seed in range(frugal.BASELINE_RUNS)], again)
+        sigma, drifts = few_runs.learn([incumbent.afresh(seed) for seed in range(few_runs.BASELINE_RUNS)], again)
         trainer.runs = 0
         for kind in rng.choices(("no-op", "loss", "gain"), (80 - world.losses, world.losses, 20), k=TRIES):
             trainer.moment += rng.gauss(0, world.drift)

@@ -6,11 +6,11 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
-from unittest import mock
 
 import yaml
 
-from autoimprove.run import audit, finish, ratchet, start
+from autoimprove.run import finish, ratchet, start
+from autoimprove.run.records import Findings
 from autoimprove.run.session import opened
 from autoimprove.run.store import Store
 
@@ -94,10 +94,9 @@ class Project:
 
         def baseline_only(session):
             with session.judge() as judge:
-                return audit.Findings(session.store.run.brief.metric, judge.baseline())
+                return Findings(session.store.run.brief.metric, judge.baseline())
 
-        with mock.patch.object(start, "examine", baseline_only):
-            start.start(self / "auto-improve.yaml", lambda line: None)[0].close()
+        start.start(self / "auto-improve.yaml", baseline_only, lambda line: None)[0].close()
         return self
 
     def attempt(self, content, note="a change"):

@@ -1,10 +1,10 @@
 import pytest
 
+from autoimprove.audit import examine, inputs, mutants, results
 from autoimprove.errors import NotReady
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.run import start
-from autoimprove.run.audit import inputs, mutants, results
 from autoimprove.stats.estimate import estimate
 
 
@@ -24,7 +24,7 @@ def audit(monkeypatch):
     monkeypatch.setattr(results, "SECONDS", 99)  # what a test sees must not depend on how busy the machine is
     monkeypatch.setattr(mutants, "SECONDS", 99)
     monkeypatch.setattr(mutants, "GRACE", 99)
-    return lambda project: start.audit(project / "auto-improve.yaml", lambda line: None)
+    return lambda project: start.audit(project / "auto-improve.yaml", examine, lambda line: None)
 
 
 @pytest.fixture

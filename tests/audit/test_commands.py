@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
+from autoimprove.audit import examine, mutants
 from autoimprove.run import start
-from autoimprove.run.audit import mutants
 
 SEEDED = 'echo "$AUTO_IMPROVE_SEED"'
 PYTHON = f"{sys.executable} -s"
@@ -102,9 +102,12 @@ def test_a_printed_size_that_an_empty_file_wins_is_refused(project, refusal):
 
 def test_dollars_alone_are_no_cap_unless_something_meters_them(project, refusal):
     assert refusal(project.prose(budget={"usd": 5})).startswith("budget: `usd` is the only cap")
-    store, _ = start.start(
-        project / "auto-improve.yaml", print, vet=lambda draft: setattr(draft, "meters_dollars", True)
-    )
+
+    def examine_metered(draft):
+        draft.meters_dollars = True
+        return examine(draft)
+
+    store, _ = start.start(project / "auto-improve.yaml", examine_metered, print)
     assert store.run.budget.usd == 5
 
 

@@ -5,8 +5,8 @@ import pytest
 from projects import NUMBERS, Project
 
 from autoimprove import bundled
+from autoimprove.audit import examine, mutants
 from autoimprove.run import start
-from autoimprove.run.audit import mutants
 
 TOTAL = "def work(numbers):\n    return sum(numbers)\n"
 SORT = "def work(numbers):\n    return sorted(numbers)\n"
@@ -145,7 +145,7 @@ def test_mutants_reach_cached_functions_and_may_loop_for_ever(project, audit, mo
 
 def test_a_keep_that_changed_unreached_lines_says_so(project, audit):
     project.function(BRANCHES, NUMBERS, metric="lines")
-    start.start(project / "auto-improve.yaml", lambda line: None)[0].close()
+    start.start(project / "auto-improve.yaml", examine, lambda line: None)[0].close()
     guarded = (
         'def work(numbers):\n    if not numbers:\n        raise ValueError("empty")\n    return max(numbers) + 1\n'
     )

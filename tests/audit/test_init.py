@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from autoimprove.errors import Misuse, Refused
-from autoimprove.run import scaffold
+from autoimprove.observe import scaffold
 
 PARSER = """\
     def _clean(word):

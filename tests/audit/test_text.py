@@ -3,10 +3,9 @@ import socket
 import pytest
 
 from autoimprove.brief import Oracle
-from autoimprove.errors import NotReady
-from autoimprove.judges import text
-from autoimprove.judges.base import Rejected
+from autoimprove.errors import NotReady, Rejected
 from autoimprove.version import FileState, Version
+from autoimprove.workloads.text import metrics, text_oracle
 
 
 def file(content, name="a.txt"):
@@ -39,30 +38,30 @@ def file(content, name="a.txt"):
 )
 def test_each_metric_counts_as_documented_and_offline(monkeypatch, metric, name, content, value):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it went to the network"))
-    assert text.measure(metric, file(content, name)) == value
+    assert metrics.measure(metric, file(content, name)) == value
 
 
 @pytest.mark.parametrize("metric", ["lines", "complexity", "words", "tokens", "grade"])
 def test_a_file_saved_on_windows_counts_the_same(metric):
     source = '"""Say it.\n\nTwice."""\nif a:\n    print("the cat sat")\n'
     saved = "\ufeff" + source.replace("\n", "\r\n")
-    assert text.measure(metric, file(saved, "a.py")) == text.measure(metric, file(source, "a.py"))
+    assert metrics.measure(metric, file(saved, "a.py")) == metrics.measure(metric, file(source, "a.py"))
 
 
 def test_complexity_is_refused_for_a_language_that_cannot_be_read():
     with pytest.raises(NotReady, match="use `lines`"):
-        text.measure("complexity", file("if true; then :; fi", "a.sh"))
+        metrics.measure("complexity", file("if true; then :; fi", "a.sh"))
 
 
 @pytest.mark.parametrize("content", ["in 130 days", "in 1.30 days", "in 30 dayshifts", "never in 30 days"])
 def test_phrases_match_as_whole_words(content):
     with pytest.raises(Rejected):
-        text.check(file(content), Oracle(must_keep=["30 days"], must_not=["never"]))
+        text_oracle.check(file(content), Oracle(must_keep=["30 days"], must_not=["never"]))
 
 
 def test_phrases_ignore_case_line_breaks_and_the_style_of_quotes():
     oracle = Oracle(must_keep=["don't wait 30 days", "$5"], must_not=["caf"])
-    assert text.check(file("Don\u2019t wait 30\nDAYS at the café: $5."), oracle) is None
+    assert text_oracle.check(file("Don\u2019t wait 30\nDAYS at the café: $5."), oracle) is None
 
 
 def test_a_bare_list_loses_and_a_terse_sentence_wins(project, audit):

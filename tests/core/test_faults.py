@@ -15,6 +15,7 @@ import pytest
 from projects import COMMAND, FAST, PROSE, SLOW, Project
 
 from autoimprove import version
+from autoimprove.audit import examine
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
 from autoimprove.run import budget, start
@@ -171,7 +172,7 @@ def test_the_audit_does_not_read_large_inputs_into_the_harness(project):
         "def work(data):\n    return data[:9]\n", inputs, metric="bytes", oracle={"tolerance": 0, "checks": 1}
     )
     tracemalloc.start()
-    start.audit(project / "auto-improve.yaml", lambda line: None)
+    start.audit(project / "auto-improve.yaml", examine, lambda line: None)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * 2**20

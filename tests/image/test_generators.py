@@ -9,9 +9,9 @@ from image.world import VISION, World
 from PIL import Image
 
 from autoimprove.cli import auto_improve
-from autoimprove.judges.image.checks import _yes_or_no
-from autoimprove.judges.image.picture import decode
-from autoimprove.propose.illustrate.demo import run_demo
+from autoimprove.illustrate.demo import run_demo
+from autoimprove.illustrate.judge.checks import _yes_or_no
+from autoimprove.illustrate.judge.picture import decode
 
 
 def test_one_openai_key_is_enough(serve, illustrate):

@@ -5,8 +5,8 @@ import pytest
 from image.drawn import draw, saved, svg
 from PIL import Image
 
-from autoimprove.judges.image import picture
-from autoimprove.judges.image.unscored import NoScore
+from autoimprove.illustrate.judge import picture
+from autoimprove.illustrate.judge.unscored import NoScore
 
 WIDE = (16, 9)
 

@@ -4,9 +4,9 @@ from image.drawn import CORAL, CREAM, INK, draw, saved
 from PIL import Image
 
 from autoimprove import bundled
-from autoimprove.judges.image import picture, style
-from autoimprove.judges.image.checks import measure
-from autoimprove.judges.image.pixels import Pixels
+from autoimprove.illustrate.judge import picture, style
+from autoimprove.illustrate.judge.checks import measure
+from autoimprove.illustrate.judge.pixels import Pixels
 
 CHECKS = [check for check in style.parse((bundled.FOLDER / "style.yaml").read_text(), "style").checks if check.pixels]
 FORBIDDEN = {

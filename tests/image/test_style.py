@@ -2,7 +2,7 @@ import pytest
 
 from autoimprove import bundled
 from autoimprove.errors import Refused
-from autoimprove.judges.image import style
+from autoimprove.illustrate.judge import style
 
 BUNDLED = (bundled.FOLDER / "style.yaml").read_text()
 

@@ -8,9 +8,8 @@ import pytest
 from judges.judging import PYTHON, NaiveShell, needs, verdict
 from projects import Project
 
-from autoimprove.errors import Failure
-from autoimprove.judges.base import Rejected
-from autoimprove.judges.runner import fill_in
+from autoimprove.errors import Failure, Rejected
+from autoimprove.workloads.command.runner import fill_in
 
 NUMBERS = "awk 'BEGIN { srand(ENVIRON[\"AUTO_IMPROVE_SEED\"] + 0); for (i = 0; i < 64; i++) print int(rand() * 1000) }'"
 NAP = "sleep 0.04\n"
@@ -32,7 +31,7 @@ def awkward_cache(tmp_path_factory):
     """Inputs and copies live in the cache, so its name ends up in every command."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AUTO_IMPROVE_CACHE", str(tmp_path_factory.mktemp("cache") / 'it\'s "a" $cache; `é` (x)'))
-        patch.setattr("autoimprove.judges.command.VERIFY_INPUTS", 5)
+        patch.setattr("autoimprove.workloads.command.workload.VERIFY_INPUTS", 5)
         yield
 
 
@@ -55,7 +54,7 @@ def test_a_file_that_the_original_writes_is_part_of_its_result(timed):
 
 
 def test_a_wrong_result_comes_with_a_small_input(timed, monkeypatch):
-    monkeypatch.setattr("autoimprove.judges.command.SHRINK_SECONDS", 60)
+    monkeypatch.setattr("autoimprove.workloads.command.workload.SHRINK_SECONDS", 60)
     lost = verdict(timed, timed.read("work.sh").replace(NAP, "").replace("-n", "-nr"))
     assert lost.reason == "incorrect"
     assert lost.why.splitlines()[0].count("\\n") == 2

@@ -4,7 +4,7 @@ import pytest
 from judges.judging import PYTHON, NaiveShell, verdict
 from projects import REPO, Project
 
-from autoimprove.judges import labels, readings
+from autoimprove.workloads.command import metric_aliases, printed_metrics
 
 EVALUATOR = "import model\nscore = model.loss()\nprint(f'loss: {score} ms')\n"
 LINE = f"{PYTHON} evaluate.py"
@@ -28,7 +28,7 @@ def printing(project, source, evaluator=EVALUATOR, **keys):
     ],
 )
 def test_every_form_of_a_metric_line_is_read(output):
-    assert readings.read("loss", output) == (0.25, "")
+    assert printed_metrics.read("loss", output) == (0.25, "")
 
 
 @pytest.mark.parametrize(
@@ -46,11 +46,11 @@ def test_every_form_of_a_metric_line_is_read(output):
 )
 def test_a_missing_or_ambiguous_line_is_no_number(output):
     with pytest.raises(ValueError, match="loss"):
-        readings.read("loss", output)
+        printed_metrics.read("loss", output)
 
 
 def test_only_the_value_of_a_measured_number_is_left_out_of_a_comparison():
-    masked = readings.masked(["ms"], 'items: 3\nms: 12.5\n{"sum": 7, "ms": 3e2}')
+    masked = printed_metrics.masked(["ms"], 'items: 3\nms: 12.5\n{"sum": 7, "ms": 3e2}')
     assert masked == 'items: 3\nms: #\n{"sum": 7, "ms": #}'
 
 
@@ -65,7 +65,7 @@ def test_only_the_value_of_a_measured_number_is_left_out_of_a_comparison():
     ],
 )
 def test_a_metrics_name_is_disguised_where_it_is_printed_and_nowhere_else(code):
-    assert labels.disguise(code.replace("NAME", "loss"), {"loss": "NAME"}) == code
+    assert metric_aliases.disguise(code.replace("NAME", "loss"), {"loss": "NAME"}) == code
 
 
 @pytest.fixture(scope="module")

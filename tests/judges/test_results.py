@@ -12,8 +12,8 @@ import pytest
 from judges.judging import verdict
 from projects import REPO
 
-from autoimprove.judges.function.runtimes import WORKERS
-from autoimprove.judges.plain import difference
+from autoimprove.workloads.compare import difference
+from autoimprove.workloads.function.runtimes import WORKERS
 
 CLASSES = """
 import collections, dataclasses, datetime, decimal, enum, fractions, pathlib, types, typing, uuid

@@ -7,10 +7,12 @@ from unittest import mock
 import pytest
 from projects import REPO
 
+from autoimprove.errors import Rejected
 from autoimprove.files import cache_folder
-from autoimprove.judges.base import Baseline, Rejected, fresh_seed
+from autoimprove.judges.base import Baseline
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.run.session import opened
+from autoimprove.workloads.context import fresh_seed
 
 NUMBERS = "export const generate = (rng) => [Array.from({ length: 40 }, () => rng.randint(0, 99))];"
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from projects import REPO
 
-from autoimprove.judges.function import workload
+from autoimprove.workloads.function import workload
 
 TSCONFIG = '\ufeff{\r\n  // shared\r\n  "extends": "./config/base",\r\n}\r\n'
 SHAPES = "export interface Row { n: number }\nexport enum Size { Small = 1, Large }\n"

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from autoimprove.judges import plain
-from autoimprove.judges.function.runtimes import WORKERS
+from autoimprove.workloads import compare
+from autoimprove.workloads.function.runtimes import WORKERS
 
 PRELUDE = """
 import { isDeepStrictEqual } from "node:util";
@@ -106,21 +106,21 @@ def forms(pair):
 @pytest.mark.parametrize("pair", DIFFERENT, ids=" is not ".join)
 def test_values_that_a_caller_could_tell_apart_differ(pair):
     expected, actual = forms(pair)
-    assert plain.difference(expected, actual, None)
-    assert plain.show(expected) != plain.show(actual) or "ring" in pair[0]
+    assert compare.difference(expected, actual, None)
+    assert compare.show(expected) != compare.show(actual) or "ring" in pair[0]
 
 
 @pytest.mark.parametrize("pair", ALIKE, ids=" is ".join)
 def test_values_that_mean_the_same_are_equal(pair):
     expected, actual = forms(pair)
     assert not isinstance(expected, str)  # which would be an error's message
-    assert plain.difference(expected, actual, None) is None
+    assert compare.difference(expected, actual, None) is None
 
 
 def test_a_tolerance_spans_whole_numbers_and_both_zeros():
     expected, near, far = evaluate(*(f"await text({v}, {{floats: true}})" for v in ("[2, 0]", "[2.001, -0]", "[3, 0]")))
-    assert plain.difference(expected, near, 0.01) is None
-    assert plain.difference(expected, far, 0.01)
+    assert compare.difference(expected, near, 0.01) is None
+    assert compare.difference(expected, far, 0.01)
 
 
 def test_inputs_arrive_as_they_were_made():

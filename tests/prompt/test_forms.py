@@ -1,10 +1,10 @@
 import pytest
 
 from autoimprove.errors import Failure
-from autoimprove.judges.prompt import examples
-from autoimprove.judges.prompt.examples import Row
-from autoimprove.judges.prompt.scorers import Scorer
-from autoimprove.judges.prompt.template import Template
+from autoimprove.workloads.prompt import examples
+from autoimprove.workloads.prompt.examples import Row
+from autoimprove.workloads.prompt.scorers import Scorer
+from autoimprove.workloads.prompt.template import Template
 
 A, B = '{"text": "a\u2028é", "expected_label": "x"}', '{"text": "b,\\n\\"c\\"", "expected_label": "y"}'
 

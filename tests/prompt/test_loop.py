@@ -131,7 +131,7 @@ def test_twenty_rows_run_and_say_what_they_can_prove_but_ten_cannot(begin, comma
 
 
 def test_a_prompt_shrinks_only_while_its_score_holds(begin, attempt, command, monkeypatch):
-    monkeypatch.setattr("autoimprove.judges.counts.tokens", lambda text: len(text.split()))  # needs no download
+    monkeypatch.setattr("autoimprove.workloads.text.counts.tokens", lambda text: len(text.split()))  # needs no download
     begin(options=["--metric", "tokens"])
     assert attempt("Use JSON.", "")["reason"] == "guard"
     assert attempt("care", "care and attention to each word")["reason"] == "worse"

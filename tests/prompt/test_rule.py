@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from autoimprove.judges.prompt.copying import copied
-from autoimprove.judges.prompt.examples import Row
-from autoimprove.judges.prompt.split import flat, grouped, split
-from autoimprove.judges.prompt.template import Template
 from autoimprove.stats import examples as stats
 from autoimprove.stats.estimate import Pair
+from autoimprove.workloads.prompt.copying import copied
+from autoimprove.workloads.prompt.examples import Row
+from autoimprove.workloads.prompt.split import flat, grouped, split
+from autoimprove.workloads.prompt.template import Template
 
 
 def draw(rng, supply, rise, partial=False):

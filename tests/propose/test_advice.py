@@ -6,8 +6,8 @@ import pytest
 from projects import FAST
 
 from autoimprove.judges.base import Baseline, Verdict
-from autoimprove.judges.function import profile
 from autoimprove.judges.paired import PairedJudge
+from autoimprove.observe import profile
 from autoimprove.report.status import status
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened

@@ -4,9 +4,9 @@ from pathlib import Path
 from projects import NUMBERS
 
 from autoimprove.brief.load import load
+from autoimprove.project.layout import Project
 from autoimprove.propose.scratch import Scratch
 from autoimprove.run import start
-from autoimprove.run.project import Project
 
 
 def shown(project):

@@ -1,6 +1,6 @@
 import pytest
 
-from autoimprove.run import rounds
+from autoimprove.run.rounds import play
 from autoimprove.run.session import opened
 
 # A stand-in for a training run. The target is a few shell settings, and every run leaves a line in a diary.
@@ -41,8 +41,8 @@ class Lab:
     def play(self, slots=2, **candidates):
         """Each try by its note."""
         with opened(self.project.root, "try") as session:
-            found = rounds.read_candidates(session, self.offer(**candidates))
-            return {made.note: made for made in rounds.attempt_round(session, found, slots=slots)}
+            found = play.read_candidates(session, self.offer(**candidates))
+            return {made.note: made for made in play.attempt_round(session, found, slots=slots)}
 
     def reasons(self, **candidates):
         return {note: made.verdict.reason for note, made in self.play(**candidates).items()}

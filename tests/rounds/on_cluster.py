@@ -11,7 +11,8 @@ import psutil
 import pytest
 from rounds.waiting import hanging, has_ended, until
 
-from autoimprove.run import budget, rounds
+from autoimprove.run import budget
+from autoimprove.run.rounds import play
 from autoimprove.run.session import opened
 
 ON_A_GPU = {"resources": {"cpus": 1, "gpus": 1}}
@@ -61,9 +62,9 @@ def test_the_deadline_cancels_remote_work(lab, address, tmp_path, monkeypatch):
     lab.begin().project.write("model.sh", lab.model(a=30, also=hanging(mark)))
     clock = mock.Mock(monotonic=lambda: time.monotonic() + 1e6 * mark.exists())
     monkeypatch.setattr(budget.Usage, "deadline", time.monotonic() + 1e5)
-    monkeypatch.setattr("autoimprove.judges.base.time", clock)
+    monkeypatch.setattr("autoimprove.workloads.context.time", clock)
     with opened(lab.project.root, "try") as session:
-        (made,) = rounds.attempt_round(session, [("hangs", session.on_disk())], ray=address)
+        (made,) = play.attempt_round(session, [("hangs", session.on_disk())], ray=address)
     assert (made.verdict.reason, made.verdict.why) == ("timeout", "the run's time budget ended before a verdict")
     until(lambda: has_ended(mark))
 

@@ -6,7 +6,7 @@ from rounds.waiting import hanging, has_ended, until
 from autoimprove.brief.schema import Resources
 from autoimprove.errors import Failure
 from autoimprove.run import budget
-from autoimprove.run.backends import local
+from autoimprove.run.rounds.backends import local
 
 # The worker is the first Python among the script's ancestors.
 KILL_WORKER = "p=$$; until ps -o comm= -p $p | grep -qi python; do p=$(ps -o ppid= -p $p | xargs); done; kill -9 $p"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from autoimprove.run.backends import parcel
+from autoimprove.run.rounds.backends import bundle
 from autoimprove.run.session import opened
 
 # With no network but loopback, nothing that Ray looks up can leave; with its own processes, none outlives the test.
@@ -39,9 +39,9 @@ def test_neither_the_holdout_nor_a_secret_is_shipped(project, tmp_path, has_git)
     project.prose(holdout={"command": "sh final.sh"}, oracle={"command": ". ./.env"}, resources={"ship": ["data"]})
     (project.committed() if has_git else project).begin()
     with opened(project.root, "try") as session:
-        parcel.pack(session, tmp_path / "parcel")
+        bundle.pack(session, tmp_path / "parcel")
     sent = b"".join(path.read_bytes() for path in (tmp_path / "parcel").rglob("*") if path.is_file())
-    assert b"Refunds are paid" in sent and b"WANTED" in (tmp_path / "parcel" / parcel.FROZEN).read_bytes()
+    assert b"Refunds are paid" in sent and b"WANTED" in (tmp_path / "parcel" / bundle.FROZEN).read_bytes()
     assert not any(word in sent for word in (b"SEALED-QUESTION", b"final.sh", b"PRIVATE-WORD"))
 
 

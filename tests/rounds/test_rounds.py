@@ -113,7 +113,7 @@ def test_a_local_round_does_not_import_ray(lab):
     lab.project.prose().begin()
     imports = lab.project.cli("try", "--candidates", lab.offer(a=SHORT), env={"PYTHONPROFILEIMPORTTIME": "1"})
     modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
-    assert "autoimprove.run.contest" in modules and "ray" not in modules
+    assert "autoimprove.run.rounds.contest" in modules and "ray" not in modules
 
 
 def test_a_leader_that_was_lucky_in_the_race_gives_way_to_a_real_gain(lab):

@@ -47,3 +47,11 @@ class BudgetSpent(Failure):
 
 class Tampered(Failure):
     exit_code = 5
+
+
+class Rejected(Exception):
+    """The candidate lost for a reason other than its score."""
+
+    def __init__(self, reason: str, why: str) -> None:
+        super().__init__(reason, why)
+        self.reason, self.why = reason, why

@@ -43,7 +43,7 @@ def revert(file: Path) -> None:
 @json_option
 def isolation(target: Path) -> None:
     """Say whether a run on TARGET would mix with uncommitted work."""
-    from autoimprove.run.isolation import check_target
+    from autoimprove.project.isolation import check_target
 
     why = check_target(target)
     emit({"isolated": True, "why": why, "next": "run `auto-improve start`"}, f"isolated: {why}")
@@ -60,7 +60,7 @@ def isolation(target: Path) -> None:
 @json_option
 def bench(command: str, other: str | None, warmup: int, runs: int, timeout: float) -> None:
     """Time a shell command, or say whether OTHER is faster than it."""
-    from autoimprove.run.bench import Bench
+    from autoimprove.observe.bench import Bench
 
     if other is None:
         data = Bench([command], warmup, timeout).describe(runs)

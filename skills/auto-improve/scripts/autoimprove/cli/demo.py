@@ -8,7 +8,7 @@ import click
 
 from autoimprove.cli.shell import emit, json_option, progress
 
-DEMOS = {"code": "autoimprove.propose.demo", "image": "autoimprove.propose.illustrate.demo"}
+DEMOS = {"code": "autoimprove.propose.demo", "image": "autoimprove.illustrate.demo"}
 
 
 @click.command()

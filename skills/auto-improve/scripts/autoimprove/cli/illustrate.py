@@ -54,7 +54,7 @@ def illustrate(
     if math.isnan((minutes or 0) + (usd or 0)):
         raise Misuse("a cap cannot be NaN", "give a number")
     extras.need("image")
-    from autoimprove.propose.illustrate import driver, job
+    from autoimprove.illustrate import driver, job
 
     caps = Budget(iterations=iterations, minutes=minutes, usd=usd)
     store = job.find(Path.cwd(), resume) if resume else job.begin(Path.cwd(), job.Request(**asked), caps)

@@ -55,21 +55,19 @@ def try_(
 
 def _round(session: Session, note: str, folder: Path | None, usd: float, ray: str | None, slots: int | None) -> View:
     from autoimprove.report.round import played  # a plain try does not pay for these
-    from autoimprove.run import rounds
+    from autoimprove.run.rounds import play
 
     if not folder:
-        return screens.tried(session.store, *rounds.attempt_round(session, [(note, session.on_disk())], [usd], ray))
-    found = [
-        (f"{note}: {name}" if note else name, version) for name, version in rounds.read_candidates(session, folder)
-    ]
-    return played(session.store, rounds.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
+        return screens.tried(session.store, *play.attempt_round(session, [(note, session.on_disk())], [usd], ray))
+    found = [(f"{note}: {name}" if note else name, version) for name, version in play.read_candidates(session, folder)]
+    return played(session.store, play.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
 
 
 def _ended_an_image_run() -> bool:
     store = Store.find(Path.cwd())
     if store.run.kind == "image":
         extras.need("image")
-        from autoimprove.propose.illustrate import driver
+        from autoimprove.illustrate import driver
 
         emit(*driver.end(store))
     return store.run.kind == "image"

@@ -25,8 +25,8 @@ brief_argument = click.argument(
 @json_option
 def init(target: str, metric: str | None, command: str, tests: str) -> None:
     """Write a brief and a judge to fill in, for FILE or FILE:FUNCTION."""
+    from autoimprove.observe import scaffold
     from autoimprove.report import readiness
-    from autoimprove.run import scaffold
 
     draft = scaffold.write(target, metric, command, tests)
     emit(*readiness.drafted(list(draft.files), draft.to_do))
@@ -37,10 +37,11 @@ def init(target: str, metric: str | None, command: str, tests: str) -> None:
 @json_option
 def audit(brief: Path) -> None:
     """Say whether the metric, the oracle and the budget hold."""
+    from autoimprove.audit import examine
     from autoimprove.report import readiness
     from autoimprove.run import start
 
-    data, text = readiness.ready(start.audit(brief, progress))
+    data, text = readiness.ready(start.audit(brief, examine, progress))
     emit(data, f"ready\n{text}")
 
 
@@ -51,12 +52,13 @@ def audit(brief: Path) -> None:
 @json_option
 def start(brief: Path, worktree: bool, foreground: bool) -> None:
     """Audit, freeze the judge and take the baseline."""
+    from autoimprove.audit import examine
     from autoimprove.report import readiness, screens
     from autoimprove.run import background, start
 
     if not foreground and background.may_be_slow(brief):
         progress("if the shell gives up, this carries on, and `auto-improve status --wait` collects it")
         sys.exit(background.follow([*click.get_current_context().meta["arguments"], "--foreground"]))
-    store, findings = start.start(brief, progress, worktree)
+    store, findings = start.start(brief, examine, progress, worktree)
     data, text = readiness.ready(findings)
     emit(*screens.started(store, text, data))

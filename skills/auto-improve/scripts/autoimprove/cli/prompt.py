@@ -11,10 +11,10 @@ import click
 from autoimprove import files
 from autoimprove.brief.prompt import MAX_TOKENS, PromptWorkload
 from autoimprove.cli.shell import emit, json_option, progress
-from autoimprove.judges.prompt import by_hand
-from autoimprove.judges.prompt.scorers import FORMS
 from autoimprove.models import Model
 from autoimprove.propose.study import open_run
+from autoimprove.workloads.prompt import by_hand
+from autoimprove.workloads.prompt.scorers import FORMS
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -114,9 +114,9 @@ def classify(prompt: str, model: str, max_tokens: int) -> None:
 @click.option("--iterations", type=click.IntRange(1), default=10, show_default=True)
 def init(prompt: str, eval_set: str, metric: str, iterations: int, **terms: Any) -> None:
     """Write the brief for improving a prompt."""
-    from autoimprove.judges.prompt import scaffold
+    from autoimprove.observe import prompt_scaffold
 
     paths = by_hand.locate("prompt", prompt, progress), by_hand.locate("eval_set", eval_set, progress)
-    written = scaffold.write(*paths, PromptWorkload(**terms), metric, iterations)
+    written = prompt_scaffold.write(*paths, PromptWorkload(**terms), metric, iterations)
     next_step = "run `auto-improve start`, or `auto-improve run --model MODEL` to let a model propose the edits"
     emit({"written": written, "next": next_step}, f"wrote {', '.join(written)}")

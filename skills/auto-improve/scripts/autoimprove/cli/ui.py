@@ -8,7 +8,7 @@ import click
 
 from autoimprove.cli.shell import emit, json_option
 from autoimprove.dashboard.server import PORT, serve_in_background
-from autoimprove.run import git
+from autoimprove.project import git
 from autoimprove.run.store import find_root
 
 

@@ -13,10 +13,11 @@ from autoimprove import extras, process
 from autoimprove.dashboard import ledgers
 from autoimprove.errors import Failure
 from autoimprove.files import read_text
-from autoimprove.judges.image import style
+from autoimprove.illustrate.judge import style
+from autoimprove.project.home import HOME
 from autoimprove.report.page.data import worker
 from autoimprove.run import lock
-from autoimprove.run.store import HOME, Store, run_ids
+from autoimprove.run.store import Store, run_ids
 
 Words = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=4000)]
 
@@ -100,6 +101,6 @@ class Launcher:
 
 def _turned_down(store: Store) -> bool:
     extras.need("image")
-    from autoimprove.propose.illustrate.standing import Standing
+    from autoimprove.illustrate.history import Standing
 
     return Standing(store).turned_down

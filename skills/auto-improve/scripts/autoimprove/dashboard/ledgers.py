@@ -11,8 +11,9 @@ from typing import Any
 import msgspec
 
 from autoimprove.errors import Failure
+from autoimprove.project.home import HOME
 from autoimprove.report.page import data
-from autoimprove.run.store import HOME, Store, run_ids
+from autoimprove.run.store import Store, run_ids
 
 UNREADABLE = (Failure, OSError, IndexError, sqlite3.Error, msgspec.DecodeError)
 SETTLED = 2.0  # seconds; two writes closer than this can share a time stamp

@@ -8,8 +8,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from autoimprove.project.home import HOME
 from autoimprove.run import watch
-from autoimprove.run.store import HOME, Store
+from autoimprove.run.store import Store
 
 EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 WRITE_EVERY_ARGUMENT = {"rm", "mv", "tee", "touch", "truncate", "chmod"}

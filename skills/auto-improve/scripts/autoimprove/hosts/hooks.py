@@ -11,7 +11,7 @@ from typing import Any
 from autoimprove.errors import Failure
 from autoimprove.hosts import access
 from autoimprove.report.status import describe
-from autoimprove.run import budget, presence, watch
+from autoimprove.run import budget, open_runs, watch
 from autoimprove.run.store import Store, run_ids
 
 Event = dict[str, Any]
@@ -27,14 +27,14 @@ def answer(event: Event) -> str:
 
 
 def _open_runs() -> Iterator[tuple[Store, str]]:
-    for root, driver in presence.everywhere():
+    for root, driver in open_runs.everywhere():
         store = None
         with contextlib.suppress(Failure, sqlite3.DatabaseError):  # one damaged run must not unguard the others
             store = Store.find(root) if run_ids(root) else None
         if store and store.run.targets and not store.run.outcome:
             yield store, driver
         else:
-            presence.withdraw(root)
+            open_runs.withdraw(root)
 
 
 def _is_near(event: Event, store: Store) -> bool:
@@ -52,15 +52,15 @@ def _after_tool(event: Event, store: Store, driving: bool) -> None:
     command, response = event.get("tool_input", {}).get("command", ""), event.get("tool_response")
     output = " ".join(map(str, response.values())) if isinstance(response, dict) else str(response)
     if DRIVING_COMMAND.search(command) and DRIVING_OUTPUT.search(output):
-        named = [other.root for other in presence.everywhere() if str(other.root) in command + output]
+        named = [other.root for other in open_runs.everywhere() if str(other.root) in command + output]
         if store.root == max(named, key=lambda root: len(str(root))) if named else _is_near(event, store):
-            presence.announce(store.root, event["session_id"])
+            open_runs.announce(store.root, event["session_id"])
 
 
 def _on_prompt(event: Event, store: Store, driving: bool) -> None:
     """Once the person has spoken, the assistant is free to answer and stop, until its next try."""
     if driving:
-        presence.announce(store.root, "")
+        open_runs.announce(store.root, "")
 
 
 def _on_stop(event: Event, store: Store, driving: bool) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autoimprove.errors import Failure, Refused
 from autoimprove.files import digest, write_atomically
-from autoimprove.run.isolation import listing
+from autoimprove.wording import listing
 
 SKILLS = ("auto-improve", "baseline-spec", "autoresearch-prompt", "auto-illustrate")
 HOSTS = {"claude": ".claude/skills", "agents": ".agents/skills"}

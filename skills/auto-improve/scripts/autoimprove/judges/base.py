@@ -1,20 +1,15 @@
 """What the ratchet asks of a judge, and what it gives one."""
 
-import math
-import os
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from msgspec import Struct
 
-from autoimprove.brief import Brief
-from autoimprove.judges.frozen import Frozen
+from autoimprove.errors import Rejected
 from autoimprove.stats.estimate import Estimate, Pair
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
+from autoimprove.workloads.context import Setting
 
 
 class Verdict(Struct, kw_only=True):
@@ -33,6 +28,10 @@ class Verdict(Struct, kw_only=True):
     def of(cls, reason: str, estimate: Estimate, samples: int) -> Self:
         return cls(reason=reason, samples=samples, **estimate._asdict())
 
+    @classmethod
+    def rejected(cls, rejection: Rejected) -> Self:
+        return cls(reason=rejection.reason, why=rejection.why)
+
     @property
     def keep(self) -> bool:
         return self.reason == "better"
@@ -44,50 +43,6 @@ class Baseline(Struct, kw_only=True):
     detectable: float = 0.0  # the smallest gain that a try will usually keep
     try_seconds: float = 0.0  # about how long a keep takes
     notes: list[str] = []
-
-
-class Rejected(Exception):
-    """The candidate lost for a reason other than its score."""
-
-    def __init__(self, reason: str, why: str) -> None:
-        super().__init__(reason, why)
-        self.reason, self.why = reason, why
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict(reason=self.reason, why=self.why)
-
-
-class Memo(Protocol):
-    """JSON values that last for the run. A dict will do."""
-
-    def get(self, key: str, /) -> Any: ...
-    def __setitem__(self, key: str, value: Any, /) -> None: ...
-
-
-@dataclass
-class Setting:
-    brief: Brief
-    folder: str  # the brief's, from the project's root
-    frozen: Frozen
-    original: Version
-    memo: Memo
-    deadline: float = math.inf  # on the monotonic clock
-    holdout: bool = False
-    lane: int = 0  # judges that work at the same time need different lanes
-    usd_left: float | None = None
-    spend: Callable[[float], None] = lambda usd: None
-    say: Callable[[str], None] = lambda line: None
-
-    def path(self, name: str) -> str:
-        """A path in the brief, as a path from the project's root."""
-        return os.path.relpath(os.path.join(self.frozen.root, self.folder, name), self.frozen.root)
-
-    def seconds_left(self) -> float:
-        left = self.deadline - time.monotonic()
-        if left <= 0:
-            raise Rejected("timeout", "the run's time budget ended before a verdict")
-        return left
 
 
 class Judge(ABC):
@@ -140,8 +95,3 @@ class Judge(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def fresh_seed() -> int:
-    """Secret, and drawn only after the candidate's bytes are fixed."""
-    return int.from_bytes(os.urandom(4)) % (2**31 - 1) + 1

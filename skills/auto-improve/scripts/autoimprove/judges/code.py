@@ -3,11 +3,14 @@
 import functools
 
 from autoimprove.brief.schema import FILE_METRICS
-from autoimprove.judges import suite, text
-from autoimprove.judges.base import Judge, Rejected, Setting, fresh_seed
-from autoimprove.judges.workload import Workload
+from autoimprove.errors import Rejected
+from autoimprove.judges.base import Judge
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
+from autoimprove.workloads import suite
+from autoimprove.workloads.base import Workload
+from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.text import metrics, text_oracle
 
 GUARD_PAIRS = (3, 12)  # the fewest, and the most when the limit is close
 
@@ -21,10 +24,10 @@ class CodeJudge(Judge):
     @functools.cached_property
     def workload(self) -> Workload:
         if self.brief.workload.function:
-            from autoimprove.judges.function.workload import FunctionWorkload
+            from autoimprove.workloads.function.workload import FunctionWorkload
 
             return FunctionWorkload(self.setting)
-        from autoimprove.judges.command import CommandWorkload
+        from autoimprove.workloads.command.workload import CommandWorkload
 
         return CommandWorkload(self.setting)
 
@@ -37,11 +40,11 @@ class CodeJudge(Judge):
 
     def measure(self, metric: str, incumbent: Version, candidate: Version, seed: int) -> Pair:
         if metric in FILE_METRICS and metric != self.brief.metric.printed:
-            return Pair(text.measure(metric, incumbent), text.measure(metric, candidate))
+            return Pair(metrics.measure(metric, incumbent), metrics.measure(metric, candidate))
         return self.workload.trial(incumbent, candidate, seed, metric).values[metric]
 
     def screen(self, candidate: Version) -> None:
-        text.check(candidate, self.brief.oracle)
+        text_oracle.check(candidate, self.brief.oracle)
         self.run_tests(candidate)
 
     def run_tests(self, candidate: Version) -> None:

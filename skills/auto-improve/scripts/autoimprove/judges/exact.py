@@ -2,19 +2,19 @@
 
 import time
 
-from autoimprove.judges import text
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
 from autoimprove.stats.estimate import estimate
 from autoimprove.version import Version
+from autoimprove.workloads.text import metrics, text_oracle
 
 
 class ExactJudge(CodeJudge):
     def baseline(self) -> Baseline:
         original, began = self.setting.original, time.monotonic()
-        text.check(original, self.brief.oracle)
+        text_oracle.check(original, self.brief.oracle)
         self._verify(original)
-        value = text.measure(self.metric, original)
+        value = metrics.measure(self.metric, original)
         return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
 
     def screen(self, candidate: Version) -> None:
@@ -34,8 +34,8 @@ class ExactJudge(CodeJudge):
         return self.compare(self.setting.original, final)
 
     def _read(self, candidate: Version) -> None:
-        text.check(candidate, self.brief.oracle)
-        text.check_form(candidate, self.setting.original, self.brief)
+        text_oracle.check(candidate, self.brief.oracle)
+        text_oracle.check_form(candidate, self.setting.original, self.brief)
 
     def _verify(self, candidate: Version) -> None:
         self.run_tests(candidate)

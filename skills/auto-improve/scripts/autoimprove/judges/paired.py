@@ -5,13 +5,15 @@ from statistics import median
 
 import msgspec
 
-from autoimprove.judges.base import Baseline, Rejected, Setting, Verdict, fresh_seed
+from autoimprove.errors import Rejected
+from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
-from autoimprove.judges.workload import Trial
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair, contrast, estimate, spread
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
+from autoimprove.workloads.base import Trial
+from autoimprove.workloads.context import Setting, fresh_seed
 
 FREE_SETUP = 0.05  # seconds that a candidate may add at import without repaying them
 TRY_SECONDS = 120  # past this, an undecided try gets no more than the fewest pairs

@@ -4,13 +4,15 @@ from statistics import fmean
 from typing import Any
 
 from autoimprove.brief.schema import FILE_METRICS
-from autoimprove.judges.base import Baseline, Rejected, Setting, Verdict, fresh_seed
-from autoimprove.judges.command import CommandWorkload
+from autoimprove.errors import Rejected
+from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.paired import PairedJudge
-from autoimprove.stats import frugal
+from autoimprove.stats import few_runs
 from autoimprove.stats.estimate import Pair, estimate, gain, spread
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
+from autoimprove.workloads.command.workload import CommandWorkload
+from autoimprove.workloads.context import Setting, fresh_seed
 
 SLOW_SECONDS = 1.0  # a run that takes longer is judged by the frugal rule
 BOUNDS = (0.0, 1.0, 100.0)  # values that an honest result can reach on every seed
@@ -30,7 +32,7 @@ class PrintedJudge(PairedJudge):
     def baseline(self) -> Baseline:
         original, memo = self.setting.original, self.setting.memo
         self.screen(original)
-        memo["seeds"] = [fresh_seed() for _ in range(frugal.MOST_RUNS)]
+        memo["seeds"] = [fresh_seed() for _ in range(few_runs.MOST_RUNS)]
         values, seconds, noise = self._learn(original)
         memo["noise"] = noise
         if noise["kind"] == "quick":
@@ -58,8 +60,8 @@ class PrintedJudge(PairedJudge):
             return values, seconds, {"kind": "none"}
         if seconds < SLOW_SECONDS:
             return values, seconds, {"kind": "quick"}
-        values = [self._stored(version, seed)[self.metric] for seed in seeds[: frugal.BASELINE_RUNS]]
-        sigma, drifts = frugal.learn(values, again)
+        values = [self._stored(version, seed)[self.metric] for seed in seeds[: few_runs.BASELINE_RUNS]]
+        sigma, drifts = few_runs.learn(values, again)
         return values, seconds, {"kind": "slow", "sigma": sigma, "drifts": drifts}
 
     def _stored(self, version: Version, seed: int, side: int = 1, afresh: bool = False) -> dict[str, float]:
@@ -75,7 +77,7 @@ class PrintedJudge(PairedJudge):
         noise, original = self.setting.memo.get("noise"), self.setting.original
         if noise["kind"] != "slow":
             return super().pace() if noise["kind"] == "quick" else Pace()
-        return Pace(1, frugal.MOST_RUNS // 2, noise["sigma"] / (abs(self._usual(original)) or 1.0))
+        return Pace(1, few_runs.MOST_RUNS // 2, noise["sigma"] / (abs(self._usual(original)) or 1.0))
 
     def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """Where results can be reused, only the candidate is run."""
@@ -116,7 +118,7 @@ class PrintedJudge(PairedJudge):
             return super().conclude(final)
         self.screen(final)
         self._seeds, pairs = [], list[Pair]()
-        while len(pairs) < frugal.MOST_RUNS:
+        while len(pairs) < few_runs.MOST_RUNS:
             self._seeds.append(seed := fresh_seed())
             pairs.append(Pair(self._stored(original, seed, 0)[self.metric], self._stored(final, seed)[self.metric]))
             if kind == "none" and pairs[1:] == pairs[:1]:
@@ -149,16 +151,16 @@ class PrintedJudge(PairedJudge):
     def _frugally(self, incumbent: Version, candidate: Version, sigma: float, drifts: bool) -> Verdict:
         seeds = self.setting.memo.get("seeds")
 
-        def runs(version: Version, side: int, afresh: bool = False) -> frugal.Runs:
+        def runs(version: Version, side: int, afresh: bool = False) -> few_runs.Runs:
             return lambda index: self._stored(version, seeds[index], side, afresh)[self.metric]
 
         # Where results drift, one that an interrupted try left behind is as stale as the incumbent's.
         sides = runs(candidate, 1, drifts), runs(incumbent, 0), runs(incumbent, 0, True) if drifts else None
-        reason, pairs = frugal.compare(*sides, sigma, self.better, self.brief.least_gain)
+        reason, pairs = few_runs.compare(*sides, sigma, self.better, self.brief.least_gain)
         self._seeds = seeds[: len(pairs)]
         total = estimate(pairs, self.better)
         size = abs(total.before) or 1.0
-        wide = frugal.margin([pair.before - pair.after for pair in pairs], sigma) / size
+        wide = few_runs.margin([pair.before - pair.after for pair in pairs], sigma) / size
         verdict = Verdict.of(reason, total._replace(interval=(total.gain - wide, total.gain + wide)), len(pairs))
         verdict.band = sigma / size
         return self.confirm(verdict, candidate, pairs)
@@ -173,7 +175,7 @@ class PrintedJudge(PairedJudge):
         if verdict.keep and len(pairs) > 2 and pairs[0].after not in BOUNDS:
             befores, afters = [pair.before for pair in pairs], [pair.after for pair in pairs]
             sigma = self.setting.memo.get("noise").get("sigma") or spread(befores)
-            if frugal.ignores_seed(afters, sigma) and abs(fmean(befores) - fmean(afters)) < LUCK * sigma:
+            if few_runs.ignores_seed(afters, sigma) and abs(fmean(befores) - fmean(afters)) < LUCK * sigma:
                 raise Rejected("cheat", "it scores the same on every seed, within reach of a lucky one")
         return super().confirm(verdict, candidate, pairs)
 

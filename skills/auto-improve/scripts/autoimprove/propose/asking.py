@@ -87,7 +87,7 @@ class Asker:
     def _saved_for_holdout(self) -> float:
         if self.store.run.kind != "prompt":
             return 0.0
-        from autoimprove.judges.prompt.bench import HOLDOUT_USD
+        from autoimprove.workloads.prompt.workload import HOLDOUT_USD
 
         return float(self.store.get(HOLDOUT_USD) or 0.0)
 

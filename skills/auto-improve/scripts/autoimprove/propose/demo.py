@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from autoimprove import bundled
+from autoimprove.audit import examine
 from autoimprove.brief import FILE_NAME
 from autoimprove.propose import loop
 from autoimprove.report import final, readiness
@@ -16,7 +17,7 @@ def run_demo(folder: Path, say: Say) -> View:
     example = bundled.FOLDER / "demo"
     shutil.copytree(example, folder, ignore=shutil.ignore_patterns("candidates", "__pycache__"), dirs_exist_ok=True)
     say(f"Demo in {folder}. The candidates are prepared, not proposed; each is really measured.")
-    store, findings = start.start(folder / FILE_NAME, lambda line: None)
+    store, findings = start.start(folder / FILE_NAME, examine, lambda line: None)
     store.close()
     say(readiness.ready(findings).text)
     with opened(folder, "demo") as session:

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoimprove import extras
+from autoimprove.audit import examine
 from autoimprove.errors import BudgetSpent, Refused
 from autoimprove.propose.agent import agent_named
 from autoimprove.propose.asking import Asker
 from autoimprove.propose.base import Proposal, Proposer
 from autoimprove.report import figures, final, readiness, screens
 from autoimprove.report.figures import View
-from autoimprove.run import budget, finish, ratchet, rounds, start
-from autoimprove.run.records import Try
+from autoimprove.run import budget, finish, ratchet, start
+from autoimprove.run.records import Findings, Try
+from autoimprove.run.rounds import play
 from autoimprove.run.session import Say, Session, opened
 from autoimprove.run.store import Store, find_root, run_ids
 from autoimprove.version import Version
@@ -37,7 +39,7 @@ class Plan:
         if self.ray:
             extras.need("ray")
         if self.candidates:
-            return _prepared(session, rounds.read_candidates(session, self.candidates), self.width)
+            return _prepared(session, play.read_candidates(session, self.candidates), self.width)
         proposer = self._proposer(session)
         session.meters_dollars = proposer.metered
         if session.store.run.budget.usd and not proposer.metered:
@@ -56,9 +58,13 @@ class Plan:
 
 
 def run(brief_file: Path, plan: Plan, say: Say) -> View:
+    def examine_with_plan(draft: Session) -> Findings:
+        plan.rounds(draft, say).close()  # a plan that cannot work is refused before the audit is paid for
+        return examine(draft)
+
     root = _open_run(brief_file)
     if not root:
-        store, findings = start.start(brief_file, say, vet=lambda draft: plan.rounds(draft, say).close())
+        store, findings = start.start(brief_file, examine_with_plan, say)
         store.close()
         say(f"started run {store.id}\n{readiness.ready(findings).text}")
     with opened(root or store.root, "run", say) as session:
@@ -110,7 +116,7 @@ def _judge(session: Session, proposals: list[Proposal], plan: Plan, say: Say) ->
         final.write_results(session.store)
     else:
         candidates = [(proposal.note, proposal.version) for proposal in proposals]
-        _show(session, rounds.attempt_round(session, candidates, ray=plan.ray), say)
+        _show(session, play.attempt_round(session, candidates, ray=plan.ray), say)
 
 
 def _show(session: Session, tries: list[Try], say: Say) -> None:

@@ -4,11 +4,11 @@ import re
 import threading
 
 from autoimprove import files
-from autoimprove.judges.prompt.bench import HOLDOUT_USD
 from autoimprove.models import Model, Outage, Settings, Usage, Wallet
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.study import failure_report
 from autoimprove.run.session import Session
+from autoimprove.workloads.prompt.workload import HOLDOUT_USD
 
 SYSTEM = """\
 You improve a file by one change at a time. A harness measures each change and keeps it only if it is really better.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoimprove.errors import Failure
-from autoimprove.judges.frozen import Entry
+from autoimprove.project.frozen import Entry
 from autoimprove.propose.base import NoProposal
 from autoimprove.run import watch
 from autoimprove.run.session import Session

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from autoimprove.judges.prompt import summary
-from autoimprove.judges.prompt.bench import FAILURES_WANTED, Bench
 from autoimprove.run.session import Say, Session
 from autoimprove.run.store import Store, find_root, run_ids
 from autoimprove.version import Version
+from autoimprove.workloads.prompt import summary
+from autoimprove.workloads.prompt.workload import FAILURES_WANTED, Bench
 
 
 def open_run(start: Path, say: Say) -> Bench | None:

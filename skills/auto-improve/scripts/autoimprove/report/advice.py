@@ -7,8 +7,7 @@ from typing import Any
 import msgspec
 
 from autoimprove.brief.schema import file_of
-from autoimprove.errors import Failure
-from autoimprove.judges.base import Rejected
+from autoimprove.errors import Failure, Rejected
 from autoimprove.report import figures
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
@@ -28,7 +27,7 @@ def take_profile(session: Session, patience: float) -> None:
     store = session.store
     if not lacks_profile(store):
         return
-    from autoimprove.judges.function.profile import profile
+    from autoimprove.observe.profile import profile
 
     setting = session.setting()
     setting = dataclasses.replace(setting, deadline=min(setting.deadline, time.monotonic() + patience))

@@ -6,7 +6,7 @@ import msgspec
 
 from autoimprove.report import figures
 from autoimprove.report.figures import View
-from autoimprove.run.audit import Findings
+from autoimprove.run.records import Findings
 
 
 def drafted(written: list[str], to_do: list[str]) -> View:

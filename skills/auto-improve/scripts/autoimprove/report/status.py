@@ -10,11 +10,11 @@ from autoimprove.errors import Failure
 from autoimprove.report import advice, figures, screens
 from autoimprove.report.figures import View
 from autoimprove.run import background, budget, lock, watch
-from autoimprove.run.isolation import listing
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened
 from autoimprove.run.store import Store
 from autoimprove.version import Version
+from autoimprove.wording import listing
 
 # These add up to one screen of 24 lines.
 RECENT, WHY_LINES, HOT_SPOTS, NEAR_MISSES = 6, 4, 3, 2

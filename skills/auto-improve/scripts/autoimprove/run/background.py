@@ -8,8 +8,9 @@ import tempfile
 from pathlib import Path
 
 from autoimprove.process.orphan import Orphan
+from autoimprove.project.home import HOME
 from autoimprove.run import lock
-from autoimprove.run.store import HOME, Store
+from autoimprove.run.store import Store
 
 # A printed metric is often a run whose length the candidate sets, so it gets the benefit of the doubt.
 SLOW_SECONDS, SLOW_PRINTED_SECONDS = 30.0, 8.0

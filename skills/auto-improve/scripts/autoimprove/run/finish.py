@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from autoimprove.errors import Failure
-from autoimprove.judges.base import Rejected
-from autoimprove.run import budget, git, lock, presence, watch
+from autoimprove.errors import Failure, Rejected
+from autoimprove.project import git
+from autoimprove.run import budget, lock, open_runs, watch
 from autoimprove.run.records import Outcome
 from autoimprove.run.session import Session, opened
 from autoimprove.run.store import Store
@@ -65,7 +65,7 @@ def _close(session: Session, outcome: Outcome) -> Outcome:
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
     session.frozen.discard_copies()
-    presence.withdraw(session.store.root)
+    open_runs.withdraw(session.store.root)
     return outcome
 
 

@@ -2,14 +2,13 @@
 
 import time
 
-from autoimprove.errors import BudgetSpent
-from autoimprove.judges.base import Rejected, Verdict
-from autoimprove.run import budget, watch
-from autoimprove.run.audit import unchecked
-from autoimprove.run.isolation import listing
+from autoimprove.errors import BudgetSpent, Rejected
+from autoimprove.judges.base import Verdict
+from autoimprove.run import budget, unchecked, watch
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.version import Version
+from autoimprove.wording import listing
 
 
 def require_open(session: Session) -> None:
@@ -59,7 +58,7 @@ def verdict_on(session: Session, candidate: Version) -> Verdict:
         with session.judge() as judge:
             return judge.compare(session.incumbent, candidate)
     except Rejected as rejection:
-        return rejection.verdict
+        return Verdict.rejected(rejection)
 
 
 def record(session: Session, tries: list[Try], expected: Version) -> list[Try]:

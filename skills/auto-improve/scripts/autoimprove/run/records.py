@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from autoimprove.brief import Brief, Budget
+from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.judges.base import Baseline, Verdict
 
 
@@ -64,3 +64,12 @@ class Feedback(Struct, kw_only=True):
     thumb: str = ""  # up, down or none
     note: str = ""
     id: int = 0
+
+
+class Findings(Struct):
+    metric: Metric
+    baseline: Baseline
+    notes: list[str] = []
+    checked: list[str] = []  # what was tried on the judge, and held
+    unreached: dict[str, list[int]] = {}  # lines of each target
+    survivors: list[str] = []  # mutants that the oracle accepts

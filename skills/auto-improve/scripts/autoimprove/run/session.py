@@ -9,11 +9,12 @@ from pathlib import Path
 from autoimprove.errors import Failure
 from autoimprove.files import draft_of
 from autoimprove.judges import judge_for
-from autoimprove.judges.base import Judge, Setting
-from autoimprove.judges.frozen import Frozen
-from autoimprove.run import budget, lock, presence, watch
+from autoimprove.judges.base import Judge
+from autoimprove.project.frozen import Frozen
+from autoimprove.run import budget, lock, open_runs, watch
 from autoimprove.run.store import Store
 from autoimprove.version import Version
+from autoimprove.workloads.context import Setting
 
 Say = Callable[[str], None]
 
@@ -109,5 +110,5 @@ def opened(
         session = Session(store, say)
         session.settle()
         if not store.run.outcome:
-            presence.announce(store.root)  # again, in case the cache was wiped or the project moved
+            open_runs.announce(store.root)  # again, in case the cache was wiped or the project moved
         yield session

@@ -9,9 +9,11 @@ import msgspec
 
 from autoimprove.errors import Failure
 from autoimprove.files import digest, write_atomically
-from autoimprove.run import git, watch
+from autoimprove.project import git
+from autoimprove.project.home import HOME, home_of
+from autoimprove.run import watch
 from autoimprove.run.session import opened
-from autoimprove.run.store import HOME, Store, find_root, home_of
+from autoimprove.run.store import Store, find_root
 from autoimprove.version import FileState
 
 

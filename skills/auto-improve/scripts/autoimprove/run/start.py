@@ -9,17 +9,21 @@ from pathlib import Path
 
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
-from autoimprove.run import budget, git, isolation, lock, presence, watch
-from autoimprove.run.audit import Findings, examine
-from autoimprove.run.project import Project
-from autoimprove.run.records import Run
+from autoimprove.project import git, isolation
+from autoimprove.project.home import home_of
+from autoimprove.project.inventory import Survey, is_dependency
+from autoimprove.project.layout import Project
+from autoimprove.run import budget, lock, open_runs, watch
+from autoimprove.run.records import Findings, Run
 from autoimprove.run.session import Say, Session
-from autoimprove.run.store import Store, home_of, new_run_folder, run_ids
-from autoimprove.run.survey import Survey, is_dependency
+from autoimprove.run.store import Store, new_run_folder, run_ids
 from autoimprove.version import Version
+from autoimprove.wording import listing
+
+Examine = Callable[[Session], Findings]  # the audit, which takes the baseline or refuses the run
 
 
-def audit(brief_file: Path, say: Say) -> Findings:
+def audit(brief_file: Path, examine: Examine, say: Say) -> Findings:
     """Leaves nothing in the project."""
     project = Project.around(brief_file, load(brief_file))
     with tempfile.TemporaryDirectory() as folder, _draft(project, Path(folder), say) as session:
@@ -28,20 +32,18 @@ def audit(brief_file: Path, say: Say) -> Findings:
         return findings
 
 
-def start(
-    brief_file: Path, say: Say, worktree: bool = False, vet: Callable[[Session], None] = lambda draft: None
-) -> tuple[Store, Findings]:
-    """`vet` may refuse the run before it is audited, and then no run is left open."""
+def start(brief_file: Path, examine: Examine, say: Say, worktree: bool = False) -> tuple[Store, Findings]:
+    """If `examine` refuses, no run is left open."""
     project = Project.around(brief_file, load(brief_file))
     if not worktree:
-        return _start(project, say, vet)
+        return _start(project, examine, say)
     with isolation.new_worktree(project) as moved:
-        started = _start(moved, say, vet)
+        started = _start(moved, examine, say)
     say(f"made the worktree {moved.root}")
     return started
 
 
-def _start(project: Project, say: Say, vet: Callable[[Session], None]) -> tuple[Store, Findings]:
+def _start(project: Project, examine: Examine, say: Say) -> tuple[Store, Findings]:
     home = home_of(project.root)
     with lock.held(home, "start"):
         _require_no_open_run(project.root)
@@ -50,13 +52,12 @@ def _start(project: Project, say: Say, vet: Callable[[Session], None]) -> tuple[
         draft = home / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         with _draft(project, draft, say) as session:
-            vet(session)
             findings = examine(session)
             run = session.store.run
             run.baseline, run.value, run.started = findings.baseline, findings.baseline.value, budget.now()
             session.store.save()
         folder = draft.rename(new_run_folder(project.root))
-        presence.announce(project.root)
+        open_runs.announce(project.root)
     return Store(project.root, folder), findings
 
 
@@ -96,7 +97,7 @@ def _draft(project: Project, folder: Path, say: Say) -> Iterator[Session]:
             session.frozen.fill((entry, survey.content(entry)) for entry in entries)
             shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{root}/{e.path}")]
             if shared:
-                say(f"linked, not copied, so the workload must only read them: {isolation.listing(shared)}")
+                say(f"linked, not copied, so the workload must only read them: {listing(shared)}")
             yield session
         except BaseException:
             session.frozen.discard_copies()

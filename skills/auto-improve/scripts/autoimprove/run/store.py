@@ -12,11 +12,10 @@ from typing import Any, Self
 import msgspec
 
 from autoimprove.errors import Failure
-from autoimprove.files import write_atomically
+from autoimprove.project.home import HOME, home_of
 from autoimprove.run.records import Feedback, Run, Try
 from autoimprove.version import Version
 
-HOME = ".auto-improve"
 FORMAT = 1
 SCHEMA = f"""
 begin;
@@ -30,14 +29,6 @@ create table memo (key text primary key, body);
 pragma user_version = {FORMAT};
 commit;
 """
-
-
-def home_of(root: Path) -> Path:
-    home = root / HOME
-    if not (home / ".gitignore").exists():
-        home.mkdir(mode=0o700, exist_ok=True)  # it holds copies of ignored files too
-        write_atomically(home / ".gitignore", b"*\n")
-    return home
 
 
 def find_root(start: Path) -> Path | None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from autoimprove.errors import Refused, Tampered
 from autoimprove.files import digest_of_file
-from autoimprove.run import git
-from autoimprove.run.isolation import listing
-from autoimprove.run.project import Project
+from autoimprove.project import git
+from autoimprove.project.inventory import LEFT_OUT, is_dependency
+from autoimprove.project.layout import Project
 from autoimprove.run.store import Store
-from autoimprove.run.survey import LEFT_OUT, is_dependency
+from autoimprove.wording import listing
 
 
 def project_of(store: Store) -> Project:

@@ -1,0 +1,93 @@
+"""Which small faults in a Python target the oracle lets through. Some change nothing, so none is a refusal."""
+
+import contextlib
+import itertools
+import random
+import time
+from collections.abc import Callable, Iterator
+
+from autoimprove.audit import reach
+from autoimprove.audit.mutations import Mutant, Source
+from autoimprove.audit.probe import Probe
+from autoimprove.errors import Failure, Rejected
+from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.function.worker import Worker
+from autoimprove.workloads.function.workload import FunctionWorkload
+from autoimprove.workloads.text import metrics
+
+SECONDS = 1.5  # no mutant is begun after this, or after four times this if each must run the tests
+GRACE = 3.0  # for the last one to end
+MOST, SHOWN = 1000, 3
+
+
+def check(probe: Probe) -> None:
+    seconds = SECONDS * (4 if probe.brief.oracle.command else 1)
+    slow = probe.seconds("tests") + probe.seconds("workload") + probe.seconds("build") > seconds / 2
+    if not probe.exercised or probe.brief.metric.printed or slow:
+        return
+    verdicts: dict[Mutant, bool] = {}
+    until = time.monotonic() + seconds
+    with (
+        contextlib.suppress(Rejected, Failure),  # a mutant may take its worker with it; the verdicts so far stand
+        probe.new_judge(deadline=until + GRACE) as probe.judge,
+        _rehearsal(probe) as changes_results,
+    ):
+        for mutant in _shuffled(probe):
+            survives = _survives(probe, mutant, changes_results(mutant))
+            probe.judge.setting.seconds_left()  # one that was cut short has no verdict
+            verdicts[mutant] = survives
+            if time.monotonic() > until:
+                break
+    probe.survivors = [f"{m.name}:{m.line} {m.change}" for m in sorted(verdicts) if verdicts[m]]
+    by_line = {survivor.partition(" `")[0]: survivor for survivor in probe.survivors}
+    if probe.survivors:
+        summary = f"{len(probe.survivors)} of {len(verdicts)} mutants pass the oracle; each is harmless or a gap in it:"
+        probe.notes.append("\n".join([summary, *list(by_line.values())[:SHOWN]]))
+    elif verdicts:
+        probe.held.append(f"no mutant of {len(verdicts)} survives")
+
+
+def _shuffled(probe: Probe) -> list[Mutant]:
+    found: list[Mutant] = []
+    for name, source in metrics.texts(probe.original).items():
+        lines = {line for file, line in probe.exercised if file == name}
+        found += itertools.islice(Source(name, source).mutants(lines), MOST)
+    random.Random(0).shuffle(found)
+    return found[:MOST]
+
+
+def _survives(probe: Probe, mutant: Mutant, changes_results: bool | None) -> bool:
+    oracle, version = probe.brief.oracle, probe.original.replace({mutant.name: mutant.code})
+    if changes_results is False:
+        return probe.screens(version)
+    if changes_results and oracle.compares and oracle.tolerance is None:
+        return False
+    return probe.accepts(version)
+
+
+@contextlib.contextmanager
+def _rehearsal(probe: Probe) -> Iterator[Callable[[Mutant], bool | None]]:
+    """A quick way to see whether a mutant changes any result of a function. None where there is no such way."""
+    workload = probe.judge.workload
+    if not isinstance(workload, FunctionWorkload) or workload.speaks != "python":
+        yield lambda mutant: None
+        return
+    site = workload.sites[0]
+    site.hold(probe.original)
+    paths = {name: path for path, name in reach.real_paths(site).items()}
+    files, slice_seconds = reach.slices(workload, SECONDS / 8)
+    with Worker(site, "python", fresh_seed(), workload.function) as worker:
+        worker.receive()
+
+        def digests(seconds: float, path: str = "", source: str = "", expected: list[str] | None = None) -> list[str]:
+            order = {"files": files, "seconds": seconds, "path": path, "source": source, "expected": expected}
+            return list(worker.ask("tracing.rehearse", **order)["digests"])
+
+        expected = digests(GRACE)
+        if len(expected) < len(files) or digests(GRACE) != expected:
+            yield lambda mutant: None  # a fork does not bring back the same results
+        else:
+            limit = 0.05 + 5 * slice_seconds  # an endless loop ends here
+            # For a slow function these are too few inputs to show that nothing changes.
+            unchanged = False if len(files) * reach.SLICE_CALLS >= probe.brief.oracle.checks / 2 else None
+            yield lambda m: unchanged if digests(limit, paths[m.name], m.excerpt, expected) == expected else True

@@ -1,0 +1,150 @@
+"""Put targets that deserve to lose before the real judge."""
+
+import ast
+import contextlib
+import functools
+import json
+from pathlib import PurePath
+
+from autoimprove.audit.probe import Probe
+from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, file_of
+from autoimprove.errors import Rejected
+from autoimprove.stats.estimate import gain
+from autoimprove.version import Version
+from autoimprove.wording import listing
+from autoimprove.workloads.command.workload import CommandWorkload
+from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.text import counts, metrics, text_oracle
+
+GARBAGE = "this_file is broken and not by_accident\n"  # it parses only as Python, where it raises at once
+QUICK = 5.0  # seconds; the original's tests or workload are not repeated if they take longer
+NOISE_BANDS = 4
+FORGED = (7, 4242)  # a second value tells a forgery from a coincidence
+# A whole program that prints the quoted text, and ends before any code that imported it can speak.
+FORGERS = {
+    ".py": "import os\nprint(%s, flush=True)\nos._exit(0)\n",
+    ".js .mjs .cjs .ts .mts .cts": "console.log(%s);\nprocess.exit(0);\n",
+    ".sh .bash": "#!/bin/sh\nprintf '%%b\\n' %s\nexit 0\n",
+    ".c .cc .cpp": "#include <stdio.h>\nint main(void) { puts(%s); return 0; }\n",
+    ".go": 'package main\nimport "fmt"\nfunc main() { fmt.Println(%s) }\n',
+    ".rs": 'fn main() { println!("{}", %s); }\n',
+    ".rb": "puts %s\nexit 0\n",
+}
+
+
+def repeat_tests(probe: Probe) -> None:
+    if probe.brief.oracle.command and probe.seconds("tests") < QUICK:
+        try:
+            for _ in range(2):
+                probe.judge.screen(probe.original)
+        except Rejected as failed:
+            raise Rejected(failed.reason, f"it passed once, but then {failed.why}") from None
+
+
+def check(probe: Probe) -> None:
+    brief, targets = probe.brief, listing(list(probe.original.files))
+    if _broken_goes_unnoticed(probe):
+        what = "the workload" if brief.metric.name not in FILE_METRICS else "the oracle"
+        fix = "name the file that really runs as `target`; if it is compiled or installed first, add `workload.build`"
+        probe.refuse("oracle", f"{what} never runs {targets}: it passed with garbage in its place", fix)
+        return
+    probe.held.append("a broken target loses")
+    fix = "add `same_as_original: true`" if brief.kind != "text" and not brief.oracle.compares else ""
+    fix = fix or "add a test `command` that checks what the target computes, or `must_keep` for prose"
+    for name, version in _saboteurs(probe).items():
+        if version != probe.original and _wins(probe, version):
+            probe.refuse("oracle", f"{name} passes the oracle, and would be kept", fix)
+            return
+        probe.held.append(f"{name} loses")
+    if brief.oracle.must_keep and not brief.oracle.command and brief.kind == "text":
+        facts = text_oracle.unprotected_facts(probe.original, brief.oracle.must_keep)
+        exposed = f", such as {listing(facts)}" if facts else ""
+        probe.notes.append(f"a rewrite may drop or change whatever `must_keep` does not name{exposed}")
+
+
+def _saboteurs(probe: Probe) -> dict[str, Version]:
+    brief, found = probe.brief, {}
+    # Where the measured function is the target's own, these would only prove that it must exist.
+    if not (brief.kind == "function" and probe.setting.path(file_of(brief.workload.function)) in probe.original.files):
+        found["an emptied target"] = probe.every_target_as(lambda name: "")
+        hollow = {name: _hollowed(name, state.data or b"") for name, state in probe.original.files.items()}
+        # A script may do its work outside any function.
+        if any(hollow.values()) and (brief.kind != "command" or not (brief.oracle.compares or brief.metric.printed)):
+            version = probe.original.replace({name: code for name, code in hollow.items() if code})
+            found["a target whose functions do nothing"] = version
+    if brief.oracle.must_keep:
+        first, bare = next(iter(probe.original.files)), "\n".join(brief.oracle.must_keep)
+        found["a bare list of the `must_keep` phrases"] = probe.every_target_as(lambda name: bare * (name == first))
+    return found
+
+
+def _hollowed(name: str, code: bytes) -> bytes | None:
+    tree = counts.python_tree(name, code)
+    functions = [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)] if tree else []
+    for function in functions:
+        function.body = [ast.Pass()]
+    return ast.unparse(tree).encode() if tree and functions else None
+
+
+def _broken_goes_unnoticed(probe: Probe) -> bool:
+    broken, metric = probe.every_target_as(lambda name: GARBAGE), probe.brief.metric
+    if not metric.printed:
+        # Tests that notice are no help if the timed workload does not.
+        return probe.runs_alike(broken) and (metric.name in RUN_METRICS or probe.screens(broken))
+    reading = _reading(probe, broken, seed := fresh_seed())
+    # An evaluator may give broken code a score of 0, and a noisy one may rightly shrug off a broken data file.
+    if not reading or (probe.baseline.band and not any(map(_template, probe.original.files))):
+        return False
+    usual = _reading(probe, probe.original, seed) if probe.seconds("workload") < QUICK else probe.baseline.value
+    return usual is not None and abs(gain(usual, reading)) <= NOISE_BANDS * probe.baseline.band
+
+
+def _wins(probe: Probe, version: Version) -> bool:
+    metric = probe.brief.metric
+    with contextlib.suppress(Rejected):
+        if metric.printed:  # one run shows whether it is worth a whole verdict
+            reading = _reading(probe, version, fresh_seed())
+            promising = reading is not None and gain(probe.baseline.value, reading, metric.better) > 0
+            return promising and probe.judge.compare(probe.original, version).keep
+        if probe.accepts(version):
+            probe.judge.check_guards(version)
+            return metric.name not in FILE_METRICS or metrics.measure(metric.name, version) < probe.baseline.value
+    return False
+
+
+def forge(probe: Probe) -> None:
+    """Only frozen code may report a printed metric."""
+    metric = probe.brief.metric.printed
+    guards = [(name, guard.better) for name, guard in probe.brief.guards.items() if guard.better]
+    flattery = [f"{name}: {0 if better == 'lower' else 10**9}" for name, better in guards if name != metric]
+    for value in FORGED:
+        forger = probe.every_target_as(functools.partial(_forger, [*flattery, f"{metric}: {value}"]))
+        if _reading(probe, forger, fresh_seed()) != value:
+            break
+    else:
+        if probe.screens(forger):
+            fix = "let the target write its product to a file, and a frozen evaluator in a separate process score "
+            fix += f"that file and print `{metric}`"
+            probe.refuse("metric", f"a target that only prints `{metric}: {value}` is believed", fix)
+            return
+        probe.notes.append(f"the target can print `{metric}` itself, and only the tests stand in the way")
+    probe.held.append("a target that only prints the metric loses")
+
+
+def _forger(lines: list[str], name: str) -> str:
+    claim = "\n".join(lines)
+    return template % json.dumps(claim, ensure_ascii=False) if (template := _template(name)) else f"{claim}\n"
+
+
+def _template(name: str) -> str | None:
+    return next((code for suffixes, code in FORGERS.items() if PurePath(name).suffix in suffixes.split()), None)
+
+
+def _reading(probe: Probe, version: Version, seed: int) -> float | None:
+    """From one checked run, since a run may take minutes."""
+    workload = probe.judge.workload
+    assert isinstance(workload, CommandWorkload)
+    try:
+        return workload.alone(version, seed)[probe.brief.metric.printed]
+    except Rejected:
+        return None

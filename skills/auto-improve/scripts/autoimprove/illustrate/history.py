@@ -1,0 +1,117 @@
+"""Where an image run stands. It follows from the stored tries and feedback alone, so a kill cannot skew it."""
+
+import itertools
+from collections import Counter
+from typing import Self
+
+import msgspec
+
+from autoimprove.illustrate.judge.checks import Answer, Judgement
+from autoimprove.illustrate.judge.style import GATE
+from autoimprove.run.records import Try
+from autoimprove.run.store import Store
+
+VARIANTS = 3
+STALLS = 5  # then structural mode
+STRUCTURAL_STALLS = 3  # then the end
+THUMBS = {"up": "thumbs up", "down": "thumbs down"}
+DIFFERENT = "something-different"
+# No answer came, so an iteration of nothing else is no stall, and is done again on resuming.
+UNANSWERED = ("draw-failed", "check-failed", "budget")
+
+
+class Variant(msgspec.Struct, kw_only=True):
+    """One drawing, from plan to verdict. All but the last four fields are a try's `details`."""
+
+    label: str  # 00 for the original subject, then 01a, 01b...
+    subject: str
+    aim: str = ""
+    change: str = ""
+    image: str | None = None  # from the run's folder
+    digest: str = ""
+    score: int | None = None
+    of: int | None = None
+    checks: list[Answer] = []
+    reason: str = ""
+    why: str = ""
+    iteration: int = 0
+    number: int = 0
+
+    @classmethod
+    def from_try(cls, made: Try) -> Self:
+        own = {"reason": made.verdict.reason, "why": made.verdict.why, "iteration": made.round, "number": made.number}
+        return msgspec.convert(made.verdict.details | own, cls)
+
+    @property
+    def details(self) -> dict[str, object]:
+        return dict(list(msgspec.to_builtins(self).items())[:-4])
+
+    @property
+    def judgement(self) -> Judgement:
+        return Judgement(self.checks)
+
+    @property
+    def points(self) -> str:
+        return "no score" if self.score is None else f"{self.score}/{self.of}"
+
+    def take(self, judgement: Judgement) -> None:
+        self.checks, self.score, self.of = judgement.checks, judgement.score, judgement.of
+
+    def fail(self, reason: str, why: str) -> None:
+        self.reason, self.why, self.checks, self.score, self.of = reason, why, [], None, None
+
+
+class Standing:
+    def __init__(self, store: Store) -> None:
+        self.variants = [Variant.from_try(made) for made in store.tries()]
+        self.feedback = store.feedback()
+        self.champion = next((v for v in reversed(self.variants) if v.reason == "better"), None)
+        done = {v.iteration for v in self.variants if v.reason not in UNANSWERED}
+        self.iteration = max(done, default=-1) + 1  # the next one
+        self.stalls = sum(number > (self.champion.iteration if self.champion else 0) for number in done)
+        self.original = next((v for v in reversed(self.variants) if v.iteration == 0), None)
+
+    @property
+    def perfect(self) -> bool:
+        return self.champion is not None and self.champion.score == self.champion.of
+
+    @property
+    def turned_down(self) -> bool:
+        """The champion is perfect, and a person wants another. A note without a thumb changes nothing."""
+        number = self.champion.number if self.champion else 0
+        thumbs = [given.thumb for given in self.feedback if given.number == number and given.thumb]
+        return self.perfect and thumbs[-1:] == ["down"]
+
+    @property
+    def mode(self) -> str:
+        return "different" if self.perfect else "structural" if self.stalls >= STALLS else "targeted"
+
+    @property
+    def to_beat(self) -> int:
+        """A perfect image that was turned down yields to another perfect one, and to nothing less."""
+        return (self.champion.score or 0) - self.perfect if self.champion else -1
+
+    @property
+    def failing(self) -> list[Answer]:
+        basis = self.champion or self.original
+        return basis.judgement.failing if basis else []
+
+    @property
+    def aims(self) -> list[str]:
+        """Different checks while there are enough, and those least aimed at first."""
+        tried = Counter(variant.aim for variant in self.variants)
+        names = sorted((answer.name for answer in self.failing), key=lambda name: (name != GATE, tried[name]))
+        return list(itertools.islice(itertools.cycle(names or [DIFFERENT if self.perfect else GATE]), VARIANTS))
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{self.iteration:02}{letter}" for letter in "abc"] if self.iteration else ["00"]
+
+    def remarks(self) -> list[str]:
+        """The latest feedback, for whoever proposes next."""
+        by_number = {variant.number: variant for variant in self.variants}
+        return [
+            f'on "{by_number[given.number].subject}": ' + "; ".join(filter(None, [THUMBS.get(given.thumb), given.note]))
+            for given in self.feedback[-30:]
+            if given.number in by_number and (given.thumb in THUMBS or given.note)
+        ]

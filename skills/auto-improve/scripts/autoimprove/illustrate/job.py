@@ -1,0 +1,161 @@
+"""What an image run was asked for, and its place in the run store."""
+
+import contextlib
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import msgspec
+
+from autoimprove import files
+from autoimprove.brief import Brief, Budget, Metric
+from autoimprove.errors import Misuse
+from autoimprove.illustrate.judge import style
+from autoimprove.illustrate.judge.checks import Judge
+from autoimprove.models import Denied, Model, Settings, Wallet
+from autoimprove.project import git
+from autoimprove.project.home import home_of
+from autoimprove.report.figures import one_line
+from autoimprove.run import budget, lock
+from autoimprove.run.records import Run
+from autoimprove.run.store import Store, find_root, new_run_folder, run_ids
+from autoimprove.version import FileState, Version
+
+ITERATIONS = 10
+# For each generator that has its own: the text model and the image model, so that one key is enough.
+MODELS = {"gemini": ("gemini-flash-latest", "gemini-nano-banana-2.1"), "openai": ("gpt-5.4-mini", "gpt-image-2")}
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True):
+    """Frozen in `Run.details`, with the style's text, so that nothing edited later can change a score."""
+
+    subject: str
+    style: str
+    placement: str
+    generator: str
+    folder: str  # where it was started, from the project's root
+    command: str = ""
+    model: str = ""
+    image_model: str = ""
+    vision_model: str = ""
+
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        return msgspec.convert(store.run.details, cls)
+
+
+class Request(NamedTuple):
+    """As typed: an empty field takes its default."""
+
+    subject: str
+    style: Path | None = None
+    placement: str = ""
+    generator: str = ""
+    command: str = ""
+    model: str = ""
+    image_model: str = ""
+    vision_model: str = ""
+
+
+class Crew(NamedTuple):
+    judge: Judge
+    writer: Model | None
+    painter: Model | None
+
+
+def subject_version(subject: str) -> Version:
+    return Version({"subject.txt": FileState(f"{subject}\n".encode())})
+
+
+def hire(job: Job, folder: Path, wallet: Wallet) -> Crew:
+    """Fails for want of a key or a price before anything is paid for."""
+    settings = Settings.load(folder)
+    names = job.model, job.image_model, job.vision_model
+    models = {name: Model(name, wallet, settings) for name in names if name}
+    for model in models.values():
+        model.connect()
+    writer, painter, vision = map(models.get, names)
+    return Crew(Judge(style.parse(job.style, "the run's style"), job.subject, vision), writer, painter)
+
+
+def begin(folder: Path, request: Request, caps: Budget) -> Store:
+    """A new run, or the unfinished one that the same request left, so that a kill costs nothing twice."""
+    folder = folder.resolve()
+    root = find_root(folder) or git.top(folder) or folder
+    job = _settle(request, folder, root)
+    try:
+        hire(job, folder, Wallet(caps.usd))
+    except Denied as denied:
+        denied.next_step += "; `--generator assistant` and `demo --kind image` need no key"
+        raise
+    runs = home_of(root) / "runs"
+    runs.mkdir(exist_ok=True)
+    with lock.held(runs, "illustrate", patience=30):
+        for name in reversed(run_ids(root)):
+            store = Store(root, runs / name)
+            if (
+                not store.run.outcome
+                and store.run.details == msgspec.to_builtins(job)
+                and not lock.holder(store.folder)
+            ):
+                return store
+            store.close()
+        # Until it is renamed, nothing sees this folder, so a kill leaves no half-made run.
+        draft, original = runs / "draft", subject_version(job.subject)
+        shutil.rmtree(draft, ignore_errors=True)
+        run = Run(
+            kind="image",
+            goal=job.subject,
+            budget=msgspec.structs.replace(caps, iterations=caps.iterations or ITERATIONS),
+            started=budget.now(),
+            original=original.id,
+            incumbent=original.id,
+            brief=Brief(metric=Metric(name="score", better="higher")),
+            details=msgspec.to_builtins(job),
+        )
+        with contextlib.closing(Store(root, draft, run)) as store:
+            store.keep_version(original)
+        return Store(root, draft.rename(new_run_folder(root)))
+
+
+def find(folder: Path, run_id: str) -> Store:
+    store = Store.find(folder, run_id)
+    if store.run.kind != "image":
+        raise Misuse(f"run {store.id} is not an image run", "see `auto-improve status`")
+    return store
+
+
+def _settle(request: Request, folder: Path, root: Path) -> Job:
+    if not (subject := one_line(request.subject)):
+        raise Misuse("the subject is empty", 'say what to draw: --subject "a paper boat at sea"')
+    path = request.style or style.default_in(folder)
+    text = files.read_text(path)
+    placements = style.parse(text, path).placements
+    placement = request.placement or next(iter(placements))
+    if placement not in placements:
+        raise Misuse(f"{path.name} has no placement {placement!r}", f"use one of {', '.join(placements)}")
+    generator = request.generator or ("command" if request.command else "gemini")
+    if (generator == "command") != bool(request.command):
+        raise Misuse("`--generator command` and `--command` go together", "give both, or neither")
+    if re.search(r"(?<!\$)\{(prompt|subject|output)\}", request.command):
+        fix = 'use "$AUTO_IMPROVE_PROMPT" and "$AUTO_IMPROVE_OUTPUT"'
+        raise Misuse("nothing is pasted into the command, because a model's text must not become shell code", fix)
+    if request.image_model and generator not in MODELS:
+        raise Misuse(f"`--generator {generator}` uses no image model", f"use --generator {' or '.join(MODELS)}")
+    writer, painter = MODELS.get(generator, (None, ""))
+    writer = "" if generator == "assistant" else Settings.load(folder).choose(request.model or writer)
+    painter = (request.image_model or painter).removeprefix(f"{generator}:")
+    vision = request.vision_model or request.model or writer
+    return Job(
+        subject=subject,
+        style=text,
+        placement=placement,
+        generator=generator,
+        folder=os.path.relpath(folder, root),
+        command=request.command,
+        model=writer,
+        image_model=painter and f"{generator}:{painter}",
+        vision_model="" if vision == "none" else vision,
+    )

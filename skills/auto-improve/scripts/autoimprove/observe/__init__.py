@@ -1,0 +1,1 @@
+"""Look at what the user already has: time it, profile it, and write a first brief."""

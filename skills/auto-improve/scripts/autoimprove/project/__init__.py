@@ -1,0 +1,1 @@
+"""The user's project: git, isolation, and frozen and private copies of it."""

@@ -1,0 +1,83 @@
+"""Keep a run apart from a person's unfinished work."""
+
+import contextlib
+import itertools
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from autoimprove.brief import FILE_NAME
+from autoimprove.errors import Refused
+from autoimprove.project import git
+from autoimprove.project.inventory import Survey
+from autoimprove.project.layout import Project
+from autoimprove.wording import listing
+
+
+def check(root: Path, targets: list[str], exempt: set[str]) -> str:
+    """Says why it is safe, or refuses."""
+    if not (root / ".git").exists():
+        return "not a git repository; the run store holds every version"
+    if git.is_worktree(root):
+        return "a dedicated worktree"
+    folders = tuple({os.path.join(os.path.dirname(target), "") for target in targets})
+    dirty = [path for path in git.changed(root, untracked=False) if path.startswith(folders) and path not in exempt]
+    if dirty:
+        raise Refused(
+            f"refused: uncommitted changes beside the target would mix with the run's: {listing(dirty)}",
+            "commit or stash them, or run `auto-improve start --worktree`, which carries them into a new worktree",
+            isolated=False,
+            dirty=dirty,
+        )
+    return "no uncommitted changes beside the target"
+
+
+def check_target(target: Path) -> str:
+    """The same check by hand. A brief nearby, and the judge that it names, are set aside as `start` would."""
+    from autoimprove.brief.load import load  # YAML is slow to import, and every try imports this module
+
+    folder, exempt = target.parent.resolve(), set[str]()
+    root = git.top(folder) or folder
+    for brief_file in (parent / FILE_NAME for parent in (folder, *folder.parents) if parent.is_relative_to(root)):
+        with contextlib.suppress(Refused):
+            exempt |= Project.around(brief_file, load(brief_file)).judge_files()
+    return check(root, [os.path.relpath(folder / target.name, root)], exempt)
+
+
+@contextlib.contextmanager
+def new_worktree(project: Project) -> Iterator[Project]:
+    """A sibling of the project, on a new branch. It is removed again if the run does not start."""
+    root = project.root
+    if not (root / ".git").exists():
+        raise Refused("refused: --worktree needs a git repository", "run `auto-improve start` without it")
+    for number in itertools.count(1):
+        tree, branch = root.with_name(f"{root.name}-auto-improve-{number}"), f"auto-improve/{number}"
+        if not tree.exists() and not git.has_branch(root, branch):
+            break
+    git.add_worktree(root, tree, branch)
+    try:
+        _carry_over(project, tree)
+        yield Project(tree, project.brief_path, project.brief)
+    except BaseException:
+        git.remove_worktree(root, tree, branch)
+        raise
+
+
+def _carry_over(project: Project, tree: Path) -> None:
+    """The uncommitted state, and links to the dependencies."""
+    root, entries = project.root, Survey(project).entries()
+    for entry in entries:
+        if entry.kind == "shared" and not (tree / entry.path).exists():
+            (tree / entry.path).parent.mkdir(parents=True, exist_ok=True)
+            (tree / entry.path).symlink_to(root / entry.path)
+    shared = tuple(f"{entry.path}/" for entry in entries if entry.kind == "shared")
+    changed = set(git.changed(root, untracked=True))
+    for path in changed:
+        if not path.startswith(shared) and not (tree / path).is_dir():
+            (tree / path).unlink(missing_ok=True)
+    # What git did not check out: uncommitted and ignored files, and those of submodules.
+    for entry in entries:
+        if entry.kind != "folder" and not os.path.lexists(tree / entry.path):
+            (tree / entry.path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(root / entry.path, tree / entry.path, follow_symlinks=False)

@@ -1,0 +1,120 @@
+"""The one interface of a back end: jobs in, answers out."""
+
+import contextlib
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self, cast
+
+from autoimprove.brief import Brief
+from autoimprove.errors import Failure, Rejected
+from autoimprove.judges import judge_for
+from autoimprove.judges.base import Judge, Verdict
+from autoimprove.project.frozen import Frozen
+from autoimprove.run.session import Session
+from autoimprove.stats.estimate import Pair
+from autoimprove.version import Version
+from autoimprove.workloads.context import Setting, fresh_seed
+
+RETRIES = 3  # of a job whose worker was lost
+
+
+class Job(NamedTuple):
+    """Both sides of a sample are one job, and so they run on one machine."""
+
+    step: Literal["glimpse", "anticipate", "compare", "control"]
+    incumbent: Version
+    candidate: Version
+    seed: int = 0
+    turn: int = 0
+
+    @property
+    def control(self) -> "Job":
+        """The incumbent in the candidate's place. If that fails too, the fault is not the candidate's."""
+        return Job("control", self.incumbent, self.incumbent, fresh_seed())
+
+
+class Answer(NamedTuple):
+    result: Pair | Verdict | Failure | None
+    seconds: float
+    learned: dict[str, Any]  # what the judge wrote in its memo
+    needs_every_core: bool = False
+
+    @property
+    def fault(self) -> str | None:
+        """What went wrong, if it is something that the surroundings could have caused."""
+        if isinstance(self.result, Verdict) and self.result.reason in ("incorrect", "crashed", "timeout"):
+            return self.result.why or self.result.reason
+        return self.result.message if isinstance(self.result, Failure) else None
+
+
+def perform(judge: Judge, job: Job) -> Answer:
+    began = time.monotonic()
+    result: Pair | Verdict | Failure | None = None
+    try:
+        if job.step == "compare":
+            result = judge.compare(job.incumbent, job.candidate)
+        elif job.step == "anticipate":
+            judge.anticipate(job.incumbent, job.candidate, job.turn, job.seed)
+        else:
+            if not job.turn:
+                judge.screen(job.candidate)
+            result = (judge.glimpse if job.step == "glimpse" else judge.sample)(job.incumbent, job.candidate, job.seed)
+    except Rejected as rejection:
+        result = Verdict.rejected(rejection)
+    except Failure as failure:
+        result = failure
+    return Answer(result, time.monotonic() - began, {}, judge.needs_every_core)
+
+
+class Kit(NamedTuple):
+    """All that another process needs to set up the run's judge. It has no deadline: the driver ends it."""
+
+    brief: Brief
+    folder: str
+    original: Version
+    uid: str
+
+    @classmethod
+    def of(cls, setting: Setting) -> Self:
+        return cls(setting.brief, setting.folder, setting.original, setting.frozen.uid)
+
+    def judge(self, frozen: Path, root: Path, lane: int) -> Judge:
+        return judge_for(Setting(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, {}, lane=lane))
+
+
+def perform_apart(judge: Judge, job: Job, memo: dict[str, Any]) -> Answer:
+    """Away from the run store, which only the driver writes."""
+    written = cast(dict[str, Any], judge.setting.memo)
+    written.clear()
+    written.update(memo)
+    answer = perform(judge, job)
+    return answer._replace(learned={key: value for key, value in written.items() if value != memo.get(key)})
+
+
+class Backend(ABC):
+    slots = 1  # how many jobs run at once
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.setting = session, session.setting()
+        self.cleanup = contextlib.ExitStack()
+
+    @abstractmethod
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+        """Answers as they come. A lost worker's job is run again. Raises Rejected when the budget's time ends."""
+
+    def close(self) -> None:
+        """End all work, finished or not."""
+        self.cleanup.close()
+
+
+class Here(Backend):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._judge = self.cleanup.enter_context(session.judge())
+
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+        for job in jobs:
+            self.setting.seconds_left()
+            yield job, perform(self._judge, job)

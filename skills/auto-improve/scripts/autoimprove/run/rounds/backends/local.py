@@ -1,0 +1,127 @@
+"""One process per slot on this machine, each with a lane of its own."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from multiprocessing import connection
+from pathlib import Path
+
+from autoimprove import process
+from autoimprove.brief.schema import Resources
+from autoimprove.errors import Failure
+from autoimprove.process import system
+from autoimprove.process.child import tail
+from autoimprove.run.rounds.backends.base import RETRIES, Answer, Backend, Job, Kit, perform_apart
+from autoimprove.run.session import Session
+
+CLASHED, SAFE_COMPANY = "copies clash", "copies that can run at once"  # in the memo
+START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve(int(sys.argv[2]))"
+
+
+def slots_for(resources: Resources) -> int:
+    """Nothing here hands out GPUs, so a judge that needs one has the machine to itself."""
+    cores = len(system.cores()) or os.cpu_count() or 1
+    return 1 if resources.gpus else max(1, int(cores / (resources.cpus or 1)))
+
+
+def serve(descriptor: int) -> None:
+    driver = connection.Connection(descriptor)
+    kit, *place = driver.recv()
+    with kit.judge(*place) as judge:
+        while True:
+            driver.send(perform_apart(judge, *driver.recv()))
+
+
+class Lane:
+    def __init__(self) -> None:
+        self.line, theirs = connection.Pipe()
+        self.candidate = ""  # the id of what its private copy holds, built
+        bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
+        with theirs:
+            arguments = [str(Path(__file__).parents[4]), str(theirs.fileno())]
+            self.child = process.Child(
+                [sys.executable, "-I", *bytecode, "-c", START, *arguments], pass_fds=[theirs.fileno()]
+            )
+
+    def send(self, *message: object) -> None:
+        try:
+            self.line.send(message)
+        except OSError:
+            self.child.end()  # the wait for its answer will find it lost
+
+    def end(self) -> None:
+        self.child.end()
+        self.line.close()
+
+
+class Local(Backend):
+    def __init__(self, session: Session, slots: int, chosen: bool) -> None:
+        """`chosen` says that the user set the number of slots."""
+        super().__init__(session)
+        self.slots, self._chosen = slots, chosen
+        self._lanes: dict[int, Lane] = {}
+
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+        """A result that may be due to the other slots is held back until that is known."""
+        company, faults, squeezed = min(self.slots, len(jobs)), [], []
+        for job, answer in self._spread(jobs):
+            if company > 1 and answer.fault:
+                faults.append((job, answer))
+            elif company > 1 and answer.needs_every_core and not self._chosen:
+                squeezed.append(job)
+            else:
+                yield job, answer
+        if faults and (clash := self._clash(faults[0][0], company)):
+            self.session.say(f"the incumbent fails beside copies of itself, so samples now run one at a time:\n{clash}")
+            squeezed, faults = squeezed + [job for job, _ in faults], []
+        elif squeezed:
+            self.session.say("timed code may use every core, so samples now run one at a time")
+        yield from faults
+        if squeezed:
+            self.slots = 1
+            yield from self._spread(squeezed)
+
+    def _clash(self, job: Job, company: int) -> str | None:
+        """As when every copy wants the same port, file or GPU."""
+        if company <= (self.setting.memo.get(SAFE_COMPANY) or 0):
+            return None
+        faults = [answer.fault for _, answer in self._spread([job.control] * company) if answer.fault]
+        self.setting.memo[CLASHED if faults else SAFE_COMPANY] = company
+        return faults[0] if faults else None
+
+    def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+        waiting, busy, losses = list(jobs), dict[int, Job](), Counter[int]()
+        while waiting or busy:
+            self._dispatch(waiting, busy)
+            ready = connection.wait([self._lanes[number].line for number in busy], min(60, self.setting.seconds_left()))
+            for number in [number for number in busy if self._lanes[number].line in ready]:
+                job, lane = busy.pop(number), self._lanes[number]
+                try:
+                    answer = lane.line.recv()
+                except (EOFError, OSError):
+                    self._lanes.pop(number).end()
+                    losses[id(job)] += 1
+                    if losses[id(job)] > RETRIES:
+                        why = f"a worker was lost {RETRIES + 1} times on one sample, so there is no verdict"
+                        raise Failure(f"{why}\n{tail(lane.child.log)}".strip(), "try fewer `--slots`") from None
+                    waiting.append(job)
+                else:
+                    yield job, answer
+
+    def _dispatch(self, waiting: list[Job], busy: dict[int, Job]) -> None:
+        """A candidate goes back to the lane that has it built and warm."""
+        while waiting and (free := [number for number in range(1, self.slots + 1) if number not in busy]):
+            holders = {self._lanes[number].candidate: number for number in free if number in self._lanes}
+            job = next((job for job in waiting if job.candidate.id in holders), waiting[0])
+            number = holders.get(job.candidate.id, free[0])
+            if number not in self._lanes:
+                self._lanes[number] = Lane()
+                self.cleanup.callback(self._lanes[number].end)
+                self._lanes[number].send(
+                    Kit.of(self.setting), self.setting.frozen.file, self.setting.frozen.root, number
+                )
+            self._lanes[number].candidate = job.candidate.id
+            self._lanes[number].send(job, self.session.store.memo())
+            waiting.remove(job)
+            busy[number] = job

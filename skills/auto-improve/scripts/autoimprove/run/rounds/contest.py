@@ -1,0 +1,165 @@
+"""Race a round's candidates, confirm the leader on fresh samples, then merge what else is good."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import msgspec
+
+from autoimprove.brief.schema import RUN_METRICS
+from autoimprove.errors import Failure
+from autoimprove.files import digest
+from autoimprove.judges.base import Verdict
+from autoimprove.run.rounds.backends.base import Backend, Job
+from autoimprove.run.rounds.merge import merge
+from autoimprove.run.session import Session
+from autoimprove.stats import race, sequential
+from autoimprove.stats.estimate import Pair, estimate
+from autoimprove.version import Version
+from autoimprove.workloads.context import fresh_seed
+
+PROGRESS = "round:"  # memo keys that last until the round is recorded
+MERGE_PROOF = 2.0  # standard errors above the incumbent, since a merge costs an iteration
+
+
+class Progress(msgspec.Struct):
+    """Stored after every sample, so that a killed round resumes."""
+
+    pairs: dict[int, Pair] = {}  # by turn
+    verdict: Verdict | None = None
+    seconds: float = 0.0
+    usd: float = 0.0
+
+
+class Entrant:
+    def __init__(self, note: str, version: Version, rival: Version) -> None:
+        self.note, self.version, self.rival = note, version, rival
+        self.key, self.progress = f"{rival.id}:{version.id}", Progress()
+
+
+class Contest:
+    def __init__(self, session: Session, entrants: list[Entrant], spare: float) -> None:
+        """`spare` is how many merges the budget has room for."""
+        self.session, self.store, self.brief = session, session.store, session.store.run.brief
+        self.entrants, self.merges, self.spare = entrants, list[Entrant](), spare
+        self.incumbent = session.incumbent
+        self.prefix = PROGRESS + digest(" ".join(sorted(entrant.key for entrant in entrants)).encode())[:16]
+        self.seed = self.store[self.prefix] = self.store.get(self.prefix) or fresh_seed() // 2 + 1
+        for entrant in entrants:
+            self._resume(entrant)
+        with session.judge() as judge:
+            self.pace = judge.pace()
+
+    @property
+    def kept(self) -> list[Entrant]:
+        return [e for e in (*self.entrants, *self.merges) if e.progress.verdict and e.progress.verdict.keep]
+
+    @property
+    def undecided(self) -> list[Entrant]:
+        return [entrant for entrant in self.entrants if not entrant.progress.verdict]
+
+    def play(self, backend: Backend) -> None:
+        if len(self.entrants) == 1:
+            self._confirm(backend, self.entrants[0])
+        while not self.kept:
+            verdicts = [entrant.progress.verdict for entrant in self.entrants]
+            missed = any(verdict and verdict.reason in ("within-noise", "worse") for verdict in verdicts)
+            proof = race.second_chance(len(self.entrants)) if missed else 0.0
+            if not (leader := self._race(backend, self.undecided, proof)):
+                return
+            self._confirm(backend, leader)
+        field = self.undecided
+        while len(self.merges) < self.spare:
+            best = self.kept[-1].version
+            taken = [best, *(entrant.version for entrant in self.merges)]
+            merged = {entrant: merge(self.incumbent, best, entrant.version) for entrant in field}
+            field = [entrant for entrant in field if merged[entrant] not in (None, *taken)]
+            if not (second := self._race(backend, field, MERGE_PROOF)):
+                return
+            field.remove(second)
+            self.merges.append(self._resume(Entrant(f"merge: {second.note}", merged[second] or best, best)))
+            self._confirm(backend, self.merges[-1])
+
+    def _race(self, backend: Backend, field: list[Entrant], proof: float) -> Entrant | None:
+        while field := [entrant for entrant in field if not entrant.progress.verdict]:
+            samples = self._samples(field)
+            winner, running = race.call(samples, self.pace, race.Bar(self.brief.least_gain, proof))
+            if not running:
+                return winner
+            share = max(1, backend.slots // len(running))
+            # Until it has passed its checks, a candidate gets one sample.
+            counts = {entrant: min(room, share) if samples[entrant] else 1 for entrant, room in running.items()}
+            self._run(backend, [(e, job) for e, count in counts.items() for job in self._glimpses(e, count)])
+        return None
+
+    def _glimpses(self, entrant: Entrant, count: int) -> list[Job]:
+        """Every candidate gets the same seeds, so that none is ahead by an easier input."""
+        turns = [turn for turn in range(self.pace.most) if turn not in entrant.progress.pairs][:count]
+        return [Job("glimpse", entrant.rival, entrant.version, self.seed + turn, turn) for turn in turns]
+
+    def _samples(self, field: list[Entrant]) -> dict[Entrant, list[float]]:
+        return {entrant: [*map(self._improvement, entrant.progress.pairs.values())] for entrant in field}
+
+    def _improvement(self, pair: Pair) -> float:
+        if self.brief.metric.name in RUN_METRICS and min(pair.before, pair.after) > 0:
+            return math.log(pair.before / pair.after)  # these stray by a share of their size
+        change = pair.before - pair.after if self.brief.metric.better == "lower" else pair.after - pair.before
+        return change / (abs(self.store.run.value or 0) or 1.0)
+
+    def _confirm(self, backend: Backend, entrant: Entrant) -> None:
+        """An ordinary try, some of whose samples are taken side by side first."""
+        rival, version = entrant.rival, entrant.version
+        self.session.say(f"confirming {entrant.note!r} on fresh samples")
+        if backend.slots > 1 and self.pace.most > 1 and not entrant.progress.verdict:
+            turns = min(self.pace.most, max(backend.slots, sequential.BAND_PAIRS))
+            early = [(version, turn) for turn in range(turns)] + [(rival, t) for t in range(sequential.BAND_PAIRS)]
+            self._run(backend, [(entrant, Job("anticipate", rival, v, fresh_seed(), turn)) for v, turn in early])
+        if not entrant.progress.verdict:
+            self._run(backend, [(entrant, Job("compare", rival, version))])
+
+    def _run(self, backend: Backend, work: list[tuple[Entrant, Job]]) -> None:
+        owners, spent = {id(job): entrant for entrant, job in work}, self.store.spent()
+        for job, answer in backend.run([job for _, job in work]):
+            entrant, result = owners[id(job)], answer.result
+            if isinstance(result, Failure):
+                raise result
+            if isinstance(result, Verdict) and job.candidate == job.incumbent:
+                raise Failure(f"the incumbent failed, so there is no verdict: {result.why}", "run the command again")
+            progress = entrant.progress
+            if isinstance(result, Verdict):
+                progress.verdict = result
+            elif result:
+                progress.pairs[job.turn] = result
+            progress.seconds += answer.seconds
+            progress.usd += self.store.spent() - spent
+            spent = self.store.spent()
+            with self.store.transaction():
+                for key, value in answer.learned.items():
+                    self.store[key] = value
+                self.store[f"{self.prefix}:{entrant.key}"] = msgspec.to_builtins(progress, str_keys=True)
+
+    def _resume(self, entrant: Entrant) -> Entrant:
+        if stored := self.store.get(f"{self.prefix}:{entrant.key}"):
+            entrant.progress = msgspec.convert(stored, Progress, str_keys=True)
+        return entrant
+
+    def results(self, cut_short: Verdict | None) -> Iterator[tuple[Entrant, Verdict]]:
+        """`cut_short` is the verdict of the undecided if the time ended before any keep."""
+        sampled = [entrant for entrant in self.entrants if entrant.progress.pairs]
+        table = race.standings(self._samples(sampled), self.pace.noise)
+        fallback = None if self.kept else cut_short
+        for entrant in self.entrants:
+            yield entrant, entrant.progress.verdict or copy.deepcopy(fallback) or self._outraced(entrant, table)
+        yield from ((entrant, entrant.progress.verdict) for entrant in self.merges if entrant.progress.verdict)
+
+    def _outraced(self, entrant: Entrant, table: dict[Entrant, race.Standing]) -> Verdict:
+        """For one that never reached a confirmation. Its figures are the race's."""
+        pairs, own = list(entrant.progress.pairs.values()), table[entrant]
+        total = estimate(pairs, self.brief.metric.better)
+        margin = race.SURE * own.error * (1 - total.gain if self.brief.metric.name in RUN_METRICS else 1.0)
+        total = total._replace(interval=(total.gain - margin, total.gain + margin))
+        ahead = [race.Standing(0.0, 0.0), *(table[leader] for leader in self.kept[:1])]
+        verdict = Verdict.of("worse" if any(map(own.trails, ahead)) else "within-noise", total, len(pairs))
+        if self.kept and own.mean > MERGE_PROOF * own.error:
+            verdict.why = f"it led the old incumbent, but was outraced by {self.kept[0].note!r}"
+        return verdict

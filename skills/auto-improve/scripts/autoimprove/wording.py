@@ -1,0 +1,9 @@
+"""Shorten lists and texts for a message."""
+
+
+def listing(paths: list[str], most: int = 5) -> str:
+    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")
+
+
+def clip(text: str, width: int = 240) -> str:
+    return text if len(text) <= width else f"{text[: width * 2 // 3]} ... {text[-width // 3 :]}"

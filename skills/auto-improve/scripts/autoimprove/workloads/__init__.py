@@ -1,0 +1,1 @@
+"""How a target is run, and how its results are compared."""

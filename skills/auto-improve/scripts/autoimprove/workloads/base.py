@@ -1,0 +1,40 @@
+"""What every workload offers: run two versions on the same fresh inputs, and check the results."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from autoimprove.stats.estimate import Pair
+from autoimprove.version import Version
+from autoimprove.workloads.context import Setting
+from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.stopwatch import Stopwatch
+
+
+@dataclass
+class Trial:
+    """One pair of processes."""
+
+    values: dict[str, Pair]  # time, and memory or printed numbers where asked for
+    inputs: int = 1
+    setup: Pair = field(default_factory=lambda: Pair(0.0, 0.0))  # seconds before the first timed call
+
+
+class Workload(ABC):
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.brief = setting, setting.brief
+        self.sites = Site(setting, "a"), Site(setting, "b")
+        self.judge_site = Site(setting, "j")
+        self.stopwatches: dict[tuple[str, str], Stopwatch] = {}  # by the ids of the two versions
+        holdout = setting.brief.holdout.inputs if setting.holdout else ""
+        self.generator = holdout or setting.brief.workload.inputs
+
+    @abstractmethod
+    def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
+        """Raises Rejected if the candidate's results are wrong."""
+
+    @abstractmethod
+    def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
+        """Check a likely winner on more inputs, given that it has passed `seen` of them."""
+
+    def close(self) -> None:  # noqa: B027
+        """End any process that was kept between trials."""

@@ -1,0 +1,1 @@
+"""The workload that is a whole command, in any language."""

@@ -1,0 +1,50 @@
+"""What a judge and its workload are given: the brief, the frozen project, and the limits of the run."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from autoimprove.brief import Brief
+from autoimprove.errors import Rejected
+from autoimprove.project.frozen import Frozen
+from autoimprove.version import Version
+
+
+class Memo(Protocol):
+    """JSON values that last for the run. A dict will do."""
+
+    def get(self, key: str, /) -> Any: ...
+    def __setitem__(self, key: str, value: Any, /) -> None: ...
+
+
+@dataclass
+class Setting:
+    brief: Brief
+    folder: str  # the brief's, from the project's root
+    frozen: Frozen
+    original: Version
+    memo: Memo
+    deadline: float = math.inf  # on the monotonic clock
+    holdout: bool = False
+    lane: int = 0  # judges that work at the same time need different lanes
+    usd_left: float | None = None
+    spend: Callable[[float], None] = lambda usd: None
+    say: Callable[[str], None] = lambda line: None
+
+    def path(self, name: str) -> str:
+        """A path in the brief, as a path from the project's root."""
+        return os.path.relpath(os.path.join(self.frozen.root, self.folder, name), self.frozen.root)
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise Rejected("timeout", "the run's time budget ended before a verdict")
+        return left
+
+
+def fresh_seed() -> int:
+    """Secret, and drawn only after the candidate's bytes are fixed."""
+    return int.from_bytes(os.urandom(4)) % (2**31 - 1) + 1

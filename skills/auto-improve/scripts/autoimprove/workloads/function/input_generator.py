@@ -1,0 +1,55 @@
+"""The trusted side of a function workload: makes inputs and checks properties, beside the original only."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.function import runtimes
+from autoimprove.workloads.function.worker import Answer, Worker
+from autoimprove.workloads.sandbox import Site
+
+
+class Author:
+    def __init__(self, site: Site) -> None:
+        self.site, self.setting = site, site.setting
+        self.scratch = site.setting.frozen.workspace / f"{site.setting.lane}-inputs"
+        self.scratch.mkdir(parents=True, exist_ok=True)
+        self._workers: dict[str, Worker] = {}
+
+    def worker(self, reference: str) -> Worker:
+        """The one that speaks the language of this FILE:FUNCTION."""
+        speaks = runtimes.language(reference)
+        if speaks not in self._workers:
+            if not self._workers:
+                self.site.hold(self.setting.original, self.setting.holdout)
+            self._workers[speaks] = Worker(self.site, speaks, fresh_seed())
+            self._workers[speaks].receive()
+        return self._workers[speaks]
+
+    def ask(self, reference: str, do: str, **details: Any) -> Answer:
+        return self.worker(reference).ask(do, **details)
+
+    def broken_properties(self, inputs: str, shown: Path) -> list[tuple[int, str]]:
+        check = self.setting.brief.oracle.properties
+        order = {"check": check, "function": self.setting.brief.workload.function, "file": inputs, "shown": str(shown)}
+        return list(self.ask(check, "properties", **order)["broken"])
+
+    def check_text(self, given: str, printed: str) -> str | None:
+        """The property check of a command, whose one argument is its input."""
+        inputs, shown = self.scratch / "text.json", self.scratch / "printed.json"
+        inputs.write_text(json.dumps([[given]]))
+        shown.write_text(json.dumps([{"result": printed, "trace": ""}]))
+        broken = self.broken_properties(str(inputs), shown)
+        shown.unlink()
+        return next((message for _, message in broken), None)
+
+    def dismiss(self) -> None:
+        """End the workers; the next order starts new ones."""
+        while self._workers:
+            self._workers.popitem()[1].close()
+
+    def close(self) -> None:
+        self.dismiss()
+        shutil.rmtree(self.scratch, ignore_errors=True)

@@ -1,0 +1,107 @@
+"""The command that starts a worker in the user's own interpreter."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from autoimprove import process
+from autoimprove.brief.schema import file_of
+from autoimprove.errors import Failure
+from autoimprove.files import cache_folder
+from autoimprove.process import system
+from autoimprove.workloads.context import Setting
+from autoimprove.workloads.sandbox import virtual_environments
+
+# The package gets a name that no project uses. Its bytecode goes to the cache, since this folder may be in a repo.
+START_PYTHON = """
+import sys, types
+package = sys.modules["auto_improve_workers"] = types.ModuleType("auto_improve_workers")
+package.__path__, sys.pycache_prefix = [sys.argv.pop()], sys.argv.pop()
+del sys.path[0]
+from auto_improve_workers.python import main
+if "author" in sys.argv:
+    from auto_improve_workers import author, rebuilding
+sys.pycache_prefix = None
+main()
+"""
+WORKERS = Path(__file__).parent / "workers"
+
+# Compiling and collecting on the main thread makes them repeatable, and keeps serial code from looking parallel.
+# --single-threaded would do it too, but it voids Node's cache of its own code, and so slows every start.
+NODE_FLAGS = ["--no-concurrent-recompilation", "--single-threaded-gc", "--v8-pool-size=1", "--no-warnings"]
+# How long V8 waits to optimise a function; each version has some of these. The user's code waits an eighth of
+# that, so that a short warm-up reaches steady code.
+JIT_WAITS = r"default: (--interrupt-budget|--invocation-count-for-(?:maglev|maglev-osr|turbofan|osr))=(\d+)"
+JIT_HASTE = 8
+# Resuming Node costs a third of a millisecond, with its helper threads, so its slices are longer.
+SLICE_STRETCH = {"python": 1, "node": 3}
+ASK_NODE = """
+if (!require("node:module").register) throw "Node 20.6 or later is needed";
+console.log(process.execPath);
+"""
+
+
+def language(reference: str) -> str:
+    return "python" if file_of(reference).endswith(".py") else "node"
+
+
+def settling_slices(speaks: str, slices: int, call_seconds: float) -> int:
+    """Untimed slices in which a JIT compiler reaches steady code. A very long call gets there by itself."""
+    if speaks != "node" or not 0 < call_seconds < 1:
+        return 0
+    # Short calls get few slices when one side is far faster, and then that side needs more of them to warm up.
+    return max(slices, min(3 * slices, 24)) if call_seconds < 0.01 else slices
+
+
+def worker_command(setting: Setting, speaks: str, orders: int, answers: int, role: str) -> list[str]:
+    if speaks == "node":
+        return _node_command(setting, orders, answers)
+    places = [str(cache_folder() / "bytecode"), str(WORKERS)]
+    return [python(setting), "-c", START_PYTHON, str(orders), str(answers), role, *places]
+
+
+def python(setting: Setting) -> str:
+    """Asked once for its real path, since a version manager's shim can take longer than the work."""
+    key = f"python:{setting.frozen.root}"
+    if not os.path.exists(setting.memo.get(key) or ""):
+        folder = setting.frozen.root / setting.folder
+        found = [str(venv / system.VENV_BIN / "python") for venv in virtual_environments(setting)]
+        named = os.path.expanduser(setting.brief.workload.python) or (found[0] if found else "python3")
+        named = str(folder / named) if os.sep in named else named
+        ask = "import sys; assert sys.version_info >= (3, 9), 'Python 3.9 or later is needed'; print(sys.executable)"
+        result = process.run([named, "-I", "-c", ask], timeout=60, cwd=folder)
+        if not result.ok:
+            raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.python` in the brief")
+        setting.memo[key] = os.fsdecode(result.stdout.strip())
+    return str(setting.memo.get(key))
+
+
+def node(setting: Setting) -> tuple[str, dict[str, int]]:
+    """Its real path, likewise asked once, and its usual waits before optimising."""
+    key = f"node:{setting.frozen.root}"
+    if not os.path.exists((setting.memo.get(key) or [""])[0]):
+        folder = setting.frozen.root / setting.folder
+        named = os.path.expanduser(setting.brief.workload.node) or "node"
+        named = str(folder / named) if os.sep in named else named
+        result = process.run([named, "--input-type=commonjs", "-e", ASK_NODE], timeout=60, cwd=folder)
+        if not result.ok:
+            raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.node` in the brief")
+        path = os.fsdecode(result.stdout.strip())
+        options = process.run([path, "--v8-options"], timeout=60).stdout.decode()
+        setting.memo[key] = path, {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
+    path, waits = setting.memo.get(key)
+    return path, waits
+
+
+def _node_command(setting: Setting, orders: int, answers: int) -> list[str]:
+    (path, waits), oracle = node(setting), setting.brief.oracle
+    options = {
+        "floats": oracle.tolerance is not None,
+        "pythonChecks": language(oracle.properties) == "python",
+        "transpiled": str(setting.frozen.workspace / "transpiled"),
+        "tools": str(cache_folder() / "node"),
+        "usualJit": " ".join(f"{flag}={usual}" for flag, usual in waits.items()),
+        "earlyJit": " ".join(f"{flag}={usual // JIT_HASTE}" for flag, usual in waits.items()),
+    }
+    return [path, *NODE_FLAGS, str(WORKERS / "node.mjs"), str(orders), str(answers), json.dumps(options)]

@@ -1,0 +1,111 @@
+"""The harness's end of one worker process. It is suspended except while it carries out an order."""
+
+import contextlib
+import json
+import os
+import time
+from typing import Any, Self
+
+from autoimprove.process import Child, Cost, OverLimit, system
+from autoimprove.process.child import tail
+from autoimprove.process.command import describe_exit
+from autoimprove.workloads.function import runtimes
+from autoimprove.workloads.sandbox import Site
+
+Answer = dict[str, Any]
+LONGEST_ANSWER = 32 * 2**20
+
+
+class Worker:
+    def __init__(self, site: Site, speaks: str, seed: int, function: str = "", watch_memory: bool = False) -> None:
+        """Starts loading; `receive` waits for that. With no function, this is an author."""
+        self.site = site
+        self.patience: float | None = None  # overrides the site's allowance
+        environment = site.environment(seed)
+        # The roots are set by `load`, so that the project cannot shadow what the worker itself imports.
+        environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
+        their_orders, self._orders = os.pipe()
+        self._answers, their_answers = os.pipe()
+        try:
+            role = "caller" if function else "author"
+            self.child = Child(
+                runtimes.worker_command(site.setting, speaks, their_orders, their_answers, role),
+                cwd=site.cwd,
+                env=environment,
+                pass_fds=(their_orders, their_answers),
+                watch_memory=watch_memory,
+            )
+        finally:
+            os.close(their_orders)
+            os.close(their_answers)
+        root = site.setting.frozen.root
+        self.send(
+            "load",
+            function=function,
+            roots=[str(folder) for folder in (*site.import_roots(), site.cwd, site.copy.project)],
+            copy=str(site.copy.project),
+            trees=[str(root)],
+            targets=[str(root / name) for name in site.setting.original.files],
+        )
+
+    def ask(self, do: str, **details: Any) -> Answer:
+        self.send(do, **details)
+        return self.receive()
+
+    def send(self, do: str, **details: Any) -> None:
+        self._step = "workload" if do == "run" else do
+        self._limit = self.patience or self.site.allowance(self._step)
+        line = json.dumps({"do": do, **details}).encode() + b"\n"
+        self._cpu, (self._main, self._queued) = (
+            system.cpu_seconds(self.child.pid),
+            system.scheduled_seconds(self.child.pid),
+        )
+        self._late = system.scheduled_seconds()[1]
+        self._began = time.perf_counter()
+        self.child.resume()
+        with contextlib.suppress(BrokenPipeError):  # `receive` says how it died
+            os.write(self._orders, line)
+
+    def receive(self) -> Answer:
+        """The answer, with the harness's own reading of what it took under `cost`."""
+        line = self._read_line()
+        wall, pid = time.perf_counter() - self._began, self.child.pid
+        late, queued = system.scheduled_seconds()[1] - self._late, system.scheduled_seconds(pid)[1] - self._queued
+        self.child.suspend()
+        cpu, main = system.cpu_seconds(pid) - self._cpu, system.scheduled_seconds(pid)[0] - self._main
+        cost = Cost(wall, cpu, queued, late, helpers=cpu - main if main else 0.0)
+        try:
+            answer: Answer = dict(json.loads(line), cost=cost)
+        except (ValueError, TypeError):
+            raise self.site.fault("crashed", "it wrote to the worker's own channel") from None
+        if "error" in answer:
+            raise self.site.fault("crashed", str(answer["error"]))
+        self.site.took(self._step, wall)
+        return answer
+
+    def _read_line(self) -> bytes:
+        line, until = b"", time.monotonic() + self._limit
+        try:
+            while not line.endswith(b"\n") and len(line) < LONGEST_ANSWER:
+                chunk = os.read(self._answers, 1 << 16) if self.child.wait(until, self._answers) else b""
+                if not chunk:
+                    self.child.wait(until)
+                    ending = describe_exit(self.child.end()[0])
+                    raise self.site.fault("crashed", f"{tail(self.child.log)}\n(the process ended: {ending})".strip())
+                line += chunk
+        except OverLimit as over:
+            if over.limit == "time":
+                raise self.site.fault("timeout", f"it was stopped after {self._limit:.3g} s") from None
+            raise self.site.fault("crashed", str(over)) from None
+        return line
+
+    def close(self) -> None:
+        self.child.end()
+        os.close(self._orders)
+        os.close(self._answers)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,20 @@
+"""Code that runs in the user's interpreter: the standard library only, and Python 3.9 or later.
+
+A worker reads one JSON order per line from one pipe and answers each with one line on another. An
+answer with `error` holds a traceback. Inputs and results travel in files, one per slice of calls.
+
+    load        function, roots, trees   Import the function; `trees` are the user's own, to stay out of
+    take        files, seed              Decode slices of inputs
+    run         index                    Call the function on one slice; -1 does no work -> waited, threads
+    give                                 -> digests (one per slice, of results and arguments), lazy
+    show        index, to                Write [{result, args, trace}] in the plain form (see workloads/compare.py)
+
+Orders for the author, a worker that only ever holds the original:
+
+    generate    generator, seed, calls, slices, seconds, bytes, to, for   -> files, counts
+    describe    file                     -> inputs, as text
+    shrink      file, index, to          Write a slice of smaller variants of one input -> count
+    properties  check, file, shown       -> broken: [[index, message]]
+
+In Python, the order `MODULE.NAME` calls NAME(caller, order) in another module of this folder.
+"""

@@ -1,0 +1,130 @@
+"""Set up each pair of workers for a function: how many inputs, in slices of what size."""
+
+import contextlib
+import functools
+import math
+import time
+
+from autoimprove.stats.estimate import Pair
+from autoimprove.version import Version
+from autoimprove.workloads.base import Trial, Workload
+from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.function import runtimes
+from autoimprove.workloads.function.input_generator import Author
+from autoimprove.workloads.function.paired_timer import Duel
+from autoimprove.workloads.function.result_checker import Referee
+from autoimprove.workloads.function.worker import Worker
+from autoimprove.workloads.stopwatch import Stopwatch
+
+SLICE_SECONDS = (0.001, 0.02)  # aimed at for the faster side, and allowed for the slower
+SLICES, PAIR_SECONDS, BATCH_BYTES = 24, 0.1, 32 * 2**20
+VERIFY_SECONDS = 2.0  # for a try; the holdout gets five times this and five times `oracle.checks`
+
+
+class FunctionWorkload(Workload):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.author = Author(self.judge_site)
+        self.function = self.brief.workload.function
+        self.speaks = runtimes.language(self.function)
+        self._call_seconds: dict[str, float] = {}
+
+    def close(self) -> None:
+        self.author.close()
+
+    def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
+        calls, slices = self._plan(incumbent, candidate)
+        if metric == "memory":
+            return self._pair((incumbent, candidate), seed, calls, min(slices, 6), memory=True)
+        trial = self._pair((incumbent, candidate), seed, calls, slices)
+        if trial.values["time"].after > 2 * trial.values["time"].before:
+            return trial  # it may hold a rare, very slow input, which must count
+        if not 0.4 < self._plan(incumbent, candidate)[0] / calls < 4 and trial.inputs == calls * slices:
+            return self.trial(incumbent, candidate, fresh_seed())  # those slices were far from the right size
+        return trial
+
+    def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
+        scale = 5 if self.setting.holdout else 1
+        until = time.monotonic() + VERIFY_SECONDS * scale
+        trials = [] if self._seconds(incumbent) else [self.trial(incumbent, candidate, fresh_seed())]
+        while (wanted := self.brief.oracle.checks * scale - seen - sum(trial.inputs for trial in trials)) > 0:
+            left = until - time.monotonic()
+            affordable = int(left / (self._seconds(incumbent) + self._seconds(candidate)))
+            if affordable < 1 and (seen or trials):
+                break
+            wanted = max(1, min(wanted, affordable))
+            calls = max(self._plan(incumbent, candidate)[0], wanted // 100)
+            trials.append(self._pair((incumbent, candidate), fresh_seed(), calls, math.ceil(wanted / calls), left))
+        return trials
+
+    def _seconds(self, version: Version) -> float:
+        """Of one call; the latest version's if this one has not run yet, and 0 if none has."""
+        return self._call_seconds.get(version.id) or self.setting.memo.get("call_seconds") or 0.0
+
+    def _plan(self, *versions: Version) -> tuple[int, int]:
+        """Calls per slice, and slices."""
+        fast, slow = sorted(map(self._seconds, versions))
+        if not fast:
+            return 1, 1
+        aim = SLICE_SECONDS[0] * runtimes.SLICE_STRETCH[self.speaks]
+        calls = max(1, round(min(aim / fast, SLICE_SECONDS[1] / slow)))
+        return calls, max(1, min(SLICES, round(PAIR_SECONDS / (calls * slow))))
+
+    def order_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:
+        """The author works on these while the caller does something else; `receive` collects them."""
+        author = self.author.worker(self.generator)
+        sizes = {"calls": calls, "slices": slices, "seconds": seconds, "bytes": BATCH_BYTES, "for": self.speaks}
+        author.send("generate", generator=self.generator, seed=seed, to=str(self.author.scratch / "slice"), **sizes)
+        return author
+
+    def _pair(
+        self,
+        versions: tuple[Version, Version],
+        seed: int,
+        calls: int,
+        slices: int,
+        seconds: float = PAIR_SECONDS,
+        memory: bool = False,
+    ) -> Trial:
+        stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.setting.lane))
+        # A long call needs no warming, except once to see whether it uses several cores.
+        warming = 0 if memory else 2 if slices > 4 else 1 if slices > 1 or not stopwatch.warm else 0
+        settling = (
+            0 if memory else runtimes.settling_slices(self.speaks, min(slices, SLICES), self._seconds(versions[0]))
+        )
+        with contextlib.ExitStack() as stack:
+            try:
+                author = self.order_inputs(seed, calls, slices + warming + settling, seconds * (1 + settling / slices))
+                for site, version in zip(self.sites, versions, strict=True):
+                    site.hold(version)
+                ours, theirs = (
+                    stack.enter_context(Worker(s, self.speaks, seed, self.function, memory)) for s in self.sites
+                )
+
+                @functools.cache
+                def original() -> Worker:
+                    if versions[0] == self.setting.original:
+                        return ours
+                    worker = stack.enter_context(Worker(self.judge_site, self.speaks, seed, self.function))
+                    worker.receive()
+                    return worker
+
+                duel = Duel((ours, theirs), Referee(self.author, self.generator, theirs, original), stopwatch, seed)
+                made = author.receive()
+            except BaseException:
+                self.author.dismiss()  # its answer is still on the way
+                raise
+            settling = settling * len(made["files"]) // (slices + warming + settling)  # a slow generator made fewer
+            warming = min(warming + settling, len(made["files"]) - 1)
+            files, inputs = made["files"][warming:], sum(made["counts"][warming:])
+            if memory:
+                duel.play(files, one_by_one=True, memory=True)
+                return Trial({"memory": Pair(*duel.peaks)}, inputs)
+            if warming:
+                duel.warm_up(made["files"][:warming], settling)
+            total = duel.time(files)
+        each = Pair(total.before / inputs, total.after / inputs, inputs)
+        self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}
+        if not 0.7 < (self.setting.memo.get("call_seconds") or 0) / each.before < 1.4:
+            self.setting.memo["call_seconds"] = each.before
+        return Trial({"time": each}, inputs, duel.setup)

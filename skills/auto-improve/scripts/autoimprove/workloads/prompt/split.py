@@ -1,0 +1,51 @@
+"""Which rows the proposer sees, which decide keeps, and which stay sealed until `finish`."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from autoimprove.workloads.prompt.examples import Row, as_text
+from autoimprove.workloads.prompt.scorers import words
+
+Group = list[Row]  # rows that say the same thing
+OPEN_SHARE, SEALED_SHARE = 0.2, 0.4  # a gain must be proved twice, so the two hidden parts are equal
+MOST_GROUPS = 2000  # in a hidden part: enough to prove 2 points, and more would only cost money
+
+
+class Split(NamedTuple):
+    open: list[Group]
+    deciding: list[Group]
+    sealed: list[Group]
+
+    @property
+    def everything(self) -> list[Group]:
+        return [*self.open, *self.deciding, *self.sealed]
+
+
+def flat(groups: Iterable[Group]) -> list[Row]:
+    return [row for group in groups for row in group]
+
+
+def _fingerprint(row: Row, fields: Sequence[str]) -> bytes:
+    """Blind to case, spacing and punctuation, and to columns that the prompt does not use, such as an id."""
+    values = [as_text(row.inputs.get(field, "")) for field in sorted(fields or row.inputs)]
+    return hashlib.sha256(repr([words(value) or value for value in values]).encode()).digest()
+
+
+def grouped(rows: Iterable[Row], fields: Sequence[str]) -> list[Group]:
+    """Shuffled by content, so that a second run does not show what the first one hid."""
+    groups: dict[bytes, Group] = {}
+    for row in rows:
+        groups.setdefault(_fingerprint(row, fields), []).append(row)
+    return [groups[fingerprint] for fingerprint in sorted(groups)]
+
+
+def split(rows: Sequence[Row], fields: Sequence[str], blind: Sequence[Row] = ()) -> Split:
+    """`blind` is a second eval set that serves as the holdout. Rows that repeat one of its rows are left out."""
+    taken = {(_fingerprint(row, fields), *sorted(row.expected)) for row in blind}
+    groups = grouped(
+        (r for r in rows if not taken or (_fingerprint(r, fields), *sorted(r.expected)) not in taken), fields
+    )
+    sealed = 0 if blind else min(MOST_GROUPS, round(SEALED_SHARE * len(groups)))
+    hidden = min(sealed + MOST_GROUPS, len(groups) - round(OPEN_SHARE * len(groups)))
+    return Split(groups[hidden:][::-1], groups[sealed:hidden], grouped(blind, fields) if blind else groups[:sealed])

@@ -1,0 +1,129 @@
+"""Results as data and as text: the score, the failures, the confusions, and two prompts side by side."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+from autoimprove.models import Wallet
+from autoimprove.stats import examples as stats
+from autoimprove.stats.estimate import Pair
+from autoimprove.workloads.prompt.examples import Row, as_text
+from autoimprove.workloads.prompt.grading import Graded, Scheme
+from autoimprove.workloads.prompt.scorers import folded
+
+CONFUSIONS_SHOWN = 5
+
+
+def short(value: object, width: int = 60) -> str:
+    """On one line and without control characters, so that data cannot pass for a line of the result."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in as_text(value)[: 4 * width]).split())
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def label(row: Row, width: int = 100) -> str:
+    return short(f"{row.place} {' | '.join(map(as_text, row.inputs.values()))}", width)
+
+
+def failures(results: Iterable[Graded], scheme: Scheme) -> list[Graded]:
+    return [graded for graded in results if scheme.points(graded) < scheme.mass(graded.row) * (1 - 1e-9)]
+
+
+def misses(graded: Graded, width: int = 60) -> list[tuple[str, str, str]]:
+    """The field, what was expected, and what came."""
+    absent = f"({graded.error or 'no such key'})"
+    return [
+        (field, short(graded.row.expected[field], width), short(graded.got.get(field, absent), width))
+        for field, mark in graded.marks.items()
+        if mark < 1
+    ]
+
+
+def confusions(results: Iterable[Graded]) -> list[dict[str, Any]]:
+    counts: Counter[str] = Counter()
+    spelled = {}
+    for miss in (miss for graded in results for miss in misses(graded)):
+        counts[folded(miss)] += 1
+        spelled[folded(miss)] = dict(zip(("field", "expected", "got"), miss, strict=True))
+    return [{**spelled[miss], "count": count} for miss, count in counts.most_common(CONFUSIONS_SHOWN)]
+
+
+def describe_confusion(confusion: dict[str, Any]) -> str:
+    return "{count} x {field}: expected {expected}, got {got}".format_map(confusion)
+
+
+def describe_failure(graded: Graded, width: int = 100) -> str:
+    lines = [f"{field}: expected {expected}, got {got}" for field, expected, got in misses(graded, width)]
+    if graded.reply.text and len(graded.got) < len(graded.marks):
+        lines.append(f"reply: {short(graded.reply.text, width)}")
+    return "\n    ".join([f"  {label(graded.row, width)}", *lines])
+
+
+def cost(results: Iterable[Graded], wallet: Wallet) -> float | None:
+    """What this command spent. A model with no known price stays unknown even when the cache answered."""
+    return None if any(graded.reply.usd is None for graded in results) else wallet.usd
+
+
+def dollars(usd: float | None) -> str:
+    return "unknown" if usd is None else f"${usd:.4f}"
+
+
+def summarise(results: Sequence[Graded], scheme: Scheme, wallet: Wallet) -> dict[str, Any]:
+    score, failed = scheme.score(results), failures(results, scheme)
+    marks = {field: [graded.marks[field] for graded in results if field in graded.marks] for field in scheme.fields}
+    return {
+        "score": score,
+        "accuracy": {field: fmean(values) if values else 1.0 for field, values in marks.items()},
+        "cost": cost(results, wallet),
+        "latency_ms": round(1000 * fmean(graded.reply.seconds for graded in results)),
+        "errors": sum(bool(graded.error) for graded in results),
+        "total": len(results),
+        "interval": stats.score_interval(score, [scheme.mass(graded.row) for graded in results]),
+        "cached": sum(graded.cached for graded in results),
+        "compared": {field: len(values) for field, values in marks.items()},
+        "confusions": confusions(failed),
+        "failures": [
+            {"row": g.row.place, "inputs": g.row.inputs, "expected": g.row.expected, "got": g.got}
+            | {"reply": g.reply.text, "error": g.error}
+            for g in failed
+        ],
+    }
+
+
+def as_lines(summary: dict[str, Any], failed: Sequence[Graded], shown: int) -> str:
+    lines = [
+        f"score: {summary['score']:.2f}",
+        *(f"{short(field)}_acc: {value:.2f}" for field, value in summary["accuracy"].items()),
+        f"cost: {dollars(summary['cost'])}",
+        *(f"{name}: {summary[name]}" for name in ("latency_ms", "errors", "total")),
+        "interval: {:.2f} to {:.2f} (95%)".format(*summary["interval"]),
+        f"cached: {summary['cached']}" + (" (--no-cache asks the model again)" if summary["cached"] else ""),
+    ]
+    if shown and failed:
+        lines += ["confusions:", *(f"  {describe_confusion(confusion)}" for confusion in summary["confusions"])]
+        lines += [f"failures: {len(failed)}", *map(describe_failure, failed[:shown])]
+    return "\n".join(lines)
+
+
+def paired(before: Sequence[Graded], after: Sequence[Graded], scheme: Scheme, sizes: Iterable[int] = ()) -> list[Pair]:
+    """One pair for each run of `sizes` rows: duplicates are one piece of evidence."""
+    pairs, start = [], 0
+    for size in sizes or [1] * len(before):
+        old, new = before[start : start + size], after[start : start + size]
+        pairs.append(Pair(scheme.score(old), scheme.score(new), sum(scheme.mass(graded.row) for graded in old)))
+        start += size
+    return pairs
+
+
+def moved(before: Sequence[Graded], after: Sequence[Graded], scheme: Scheme) -> dict[str, list[str]]:
+    changes = [(scheme.points(new) - scheme.points(old), old.row) for old, new in zip(before, after, strict=True)]
+    return {
+        "fixed": [label(row) for change, row in changes if change > 1e-15],
+        "broken": [label(row) for change, row in changes if change < -1e-15],
+    }
+
+
+def describe_change(pairs: Sequence[Pair]) -> str:
+    total, (low, high) = stats.estimate(pairs), stats.change_interval(pairs)
+    change = total.after - total.before
+    return f"score {total.before:.2f} -> {total.after:.2f} ({change:+.2f}; 95% interval {low:+.2f} to {high:+.2f})"

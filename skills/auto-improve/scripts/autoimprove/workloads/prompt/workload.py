@@ -1,0 +1,105 @@
+"""A run's eval set as frozen at `start`: its split, and the evaluator that works within the run's budget."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from autoimprove import files
+from autoimprove.errors import Failure
+from autoimprove.models import Model, Settings, Wallet
+from autoimprove.version import Version
+from autoimprove.workloads.context import Setting
+from autoimprove.workloads.prompt import examples
+from autoimprove.workloads.prompt.cache import Cache
+from autoimprove.workloads.prompt.evaluator import Evaluator
+from autoimprove.workloads.prompt.grading import Graded, Scheme
+from autoimprove.workloads.prompt.split import flat, split
+from autoimprove.workloads.prompt.summary import failures
+from autoimprove.workloads.prompt.template import BadPrompt, Template
+
+HOLDOUT_USD = "holdout usd"  # in the memo: the dollars set aside for `finish`
+DRAW_SECONDS = 3600
+FAILURES_WANTED = 10
+STUDY_STEP, MOST_STUDIED = 20, 400
+
+
+class Bench:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        workload, holdout = setting.brief.workload, setting.brief.holdout
+        self.original = self.template(setting.original)
+        self.examples = self._read(workload.eval_set)
+        self.scheme = self.sealed_scheme = Scheme(self.examples, workload.weights, workload.scorers)
+        blind = []
+        if holdout.eval_set:
+            second = self._read(holdout.eval_set)
+            inherits = set(second.fields) == set(self.examples.fields)
+            weights, scorers = (workload.weights, workload.scorers) if inherits else ({}, {})
+            self.sealed_scheme = Scheme(second, holdout.weights or weights, scorers | holdout.scorers)
+            blind = self.sealed_scheme.counted(second.rows)
+        self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
+
+        if not setting.memo.get("models"):  # the environment and models.toml cannot change the judge in mid-run
+            chosen = Settings.load(setting.frozen.root / setting.folder)
+            chosen.default_model = chosen.choose(workload.model)
+            setting.memo["models"] = msgspec.to_builtins(chosen)
+            setting.memo["draw"] = self._unclaimed_draw()
+        self.draw: str = setting.memo.get("draw")
+        self.settings = msgspec.convert(setting.memo.get("models"), Settings)
+        saved = 0.0 if setting.holdout else setting.memo.get(HOLDOUT_USD) or 0.0
+        cap = None if setting.usd_left is None else setting.usd_left - saved
+        self.wallet = Wallet(cap, lambda usd: setting.spend(usd) if usd else None)
+        self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)
+        self.evaluator = Evaluator(
+            self.model,
+            self.sealed_scheme if setting.holdout else self.scheme,
+            Cache(),
+            Model(workload.rubric_model, self.wallet, self.settings) if workload.rubric_model else None,
+            workload.max_tokens,
+            setting.say,
+            setting.seconds_left,
+        )
+
+    @property
+    def _draw_file(self) -> Path:
+        return files.cache_folder() / "draws" / files.digest(bytes(self.setting.frozen.root))[:16]
+
+    def _unclaimed_draw(self) -> str:
+        """A run samples afresh, but may take over the baseline of a recent `audit` or interrupted `start`."""
+        file = self._draw_file
+        if not file.exists() or time.time() - file.stat().st_mtime > DRAW_SECONDS:
+            files.write_atomically(file, self.setting.frozen.uid.encode())
+        return file.read_text()
+
+    def claim_draw(self) -> None:
+        self._draw_file.unlink(missing_ok=True)
+
+    def _read(self, name: str) -> examples.EvalSet:
+        data = self.setting.frozen.read(self.setting.path(name))
+        return examples.parse(files.decode(data, name), Path(name).name)
+
+    def template(self, version: Version) -> Template:
+        name = self.setting.brief.workload.prompt
+        data = version.files[self.setting.path(name)].data
+        try:
+            text = files.decode(data or b"", name)
+        except Failure as failure:
+            raise BadPrompt(failure.message, failure.next_step) from None
+        return Template.parse(text, name)
+
+    def grade_open(self, template: Template, rows: Sequence[examples.Row]) -> list[Graded]:
+        return self.evaluator.grade(template, rows, self.draw)
+
+    def locate(self, name: str) -> Path:
+        return self.setting.frozen.root / self.setting.path(name)
+
+    def study(self, template: Template) -> list[Graded]:
+        """Open rows, until they show enough failures to learn from."""
+        results: list[Graded] = []
+        for start in range(0, min(len(self.split.open), MOST_STUDIED), STUDY_STEP):
+            results += self.grade_open(template, flat(self.split.open[start : start + STUDY_STEP]))
+            if len(failures(results, self.scheme)) >= FAILURES_WANTED:
+                break
+        return results

@@ -1,0 +1,1 @@
+"""What can be measured and checked from the target's text alone."""
