@@ -16,7 +16,7 @@ from PIL import Image
 
 from autoimprove import bundled
 from autoimprove.illustrate.judge import picture, style
-from autoimprove.illustrate.judge.checks import Judge
+from autoimprove.illustrate.judge.checks import ImageChecker
 
 sys.path.insert(0, str(REPO / "tests"))
 from fake_models import FakeModels
@@ -81,7 +81,7 @@ def iterations():
 
 
 def local_work():
-    judge, small, large = Judge(STYLE, "a boat", None), grainy((1376, 768), "PNG"), grainy((2752, 1536), "PNG")
+    judge, small, large = ImageChecker(STYLE, "a boat", None), grainy((1376, 768), "PNG"), grainy((2752, 1536), "PNG")
     steps = {
         "Five pixel checks, 1376x768": lambda: judge.judge(small),
         "Five pixel checks, 2752x1536": lambda: judge.judge(large),

@@ -16,13 +16,13 @@ from common import INSTALLED, QUICK, met, ours, scratch, table
 
 from autoimprove.brief import Brief, Metric
 from autoimprove.judges.paired import PairedJudge
-from autoimprove.run.rounds.backends.base import Here
+from autoimprove.run.rounds.backends.base import InProcess
 from autoimprove.run.rounds.contest import Contest, Entrant
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import FileState, Version
 from autoimprove.workloads.base import Trial
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 IDLE, BUSY = 0.02, 0.03  # how far one pair of processes strays
 RNG = random.Random(1)
@@ -65,16 +65,16 @@ class World:
 
     close = say
 
-    def setting(self) -> Setting:
-        return Setting(self.store.run.brief, "", None, self.incumbent, self.store)
+    def context(self) -> Context:
+        return Context(self.store.run.brief, "", None, self.incumbent, self.store)
 
     def judge(self) -> PairedJudge:
-        judge = PairedJudge(self.setting())
+        judge = PairedJudge(self.context())
         judge.workload, judge.screen = self, self.say
         return judge
 
 
-class Slots(Here):
+class Slots(InProcess):
     """Counts time in pairs, as if this many jobs ran at once."""
 
     def __init__(self, world: World, slots: int) -> None:

@@ -13,7 +13,7 @@ def audit(monkeypatch):
     """The whole audit, with one timed pair for a baseline and, unless a test asks for more, one mutant."""
 
     def one_pair(judge):
-        original = judge.setting.original
+        original = judge.context.original
         judge.screen(original)
         return Baseline(value=estimate([judge.sample(original, original, 1)]).before)
 

@@ -61,7 +61,7 @@ def test_the_deadline_cancels_remote_work(lab, address, tmp_path, monkeypatch):
     mark = tmp_path / "hung"
     lab.begin().project.write("model.sh", lab.model(a=30, also=hanging(mark)))
     clock = mock.Mock(monotonic=lambda: time.monotonic() + 1e6 * mark.exists())
-    monkeypatch.setattr(budget.Usage, "deadline", time.monotonic() + 1e5)
+    monkeypatch.setattr(budget.BudgetUse, "deadline", time.monotonic() + 1e5)
     monkeypatch.setattr("autoimprove.workloads.context.time", clock)
     with opened(lab.project.root, "try") as session:
         (made,) = play.attempt_round(session, [("hangs", session.on_disk())], ray=address)

@@ -40,7 +40,7 @@ def test_a_killed_driver_leaves_no_process_and_resumes_without_sampling_twice(la
 def test_the_deadline_ends_the_work_and_keeps_nothing(lab, tmp_path, monkeypatch):
     mark = tmp_path / "hung"
     lab.begin()
-    monkeypatch.setattr(budget.Usage, "deadline", property(lambda usage: time.monotonic() + 4))
+    monkeypatch.setattr(budget.BudgetUse, "deadline", property(lambda usage: time.monotonic() + 4))
     assert set(lab.reasons(good={"a": 30, "also": hanging(mark)}, bad={"a": 90}).values()) <= {"timeout", "worse"}
     assert lab.project.read("model.sh") == lab.model() and (not mark.exists() or has_ended(mark))
 

@@ -18,14 +18,14 @@ from autoimprove.run.session import Session
 def examine(session: Session) -> Findings:
     """Raises NotReady with every problem found."""
     brief = session.store.run.brief
-    setting = dataclasses.replace(session.setting(), deadline=math.inf)
-    probe = Probe(setting, cost.caps(session))
+    context = dataclasses.replace(session.context(), deadline=math.inf)
+    probe = Probe(context, cost.caps(session))
     try:
         if brief.metric.printed:  # before the baseline, which may take many slow runs
             probe.run(sabotage.forge)
         probe.refuse_if_unsound(but="budget")
         session.say("measuring the baseline")
-        with judge_for(setting) as judge:
+        with judge_for(context) as judge:
             baseline = judge.baseline()
         cost.check(session, baseline, probe)
         if brief.kind != "prompt":

@@ -50,7 +50,7 @@ def check(probe: Probe) -> None:
 def _try_inputs(probe: Probe, judge: CodeJudge) -> None:
     workload, original = judge.workload, probe.original
     if isinstance(workload, FunctionWorkload):
-        workload.order_inputs(fresh_seed(), 100, 10, 0.2).receive()  # a rare fault of the generator
+        workload.request_inputs(fresh_seed(), 100, 10, 0.2).receive()  # a rare fault of the generator
         traces: list[str] = []
         for _, calls in results.batches(workload):
             traces += [call["trace"] for call in calls]
@@ -60,6 +60,6 @@ def _try_inputs(probe: Probe, judge: CodeJudge) -> None:
             raise Rejected("crashed", traces[0])
         workload.trial(original, original, fresh_seed())
     elif isinstance(workload, CommandWorkload):
-        workload.runner.make_input(workload.judge_site, workload.generator, fresh_seed())
+        workload.runner.make_input(workload.judge_sandbox, workload.generator, fresh_seed())
         if probe.seconds("workload") < QUICK_RUN:
             workload.trial(original, original, fresh_seed(), judge.metric)

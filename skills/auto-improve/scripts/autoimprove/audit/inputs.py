@@ -61,8 +61,8 @@ def _tabulate(probe: Probe, draw: Draw) -> None:
 
 
 def _arguments(workload: FunctionWorkload, count: int, seconds: float) -> list[str]:
-    workload.author.dismiss()  # a generator with a fixed seed of its own repeats only in a new process
-    files = workload.order_inputs(fresh_seed(), 1, count, seconds).receive()["files"]
+    workload.input_generator.dismiss()  # a generator with a fixed seed of its own repeats only in a new process
+    files = workload.request_inputs(fresh_seed(), 1, count, seconds).receive()["files"]
     return list(map(digest_of_file, files))
 
 
@@ -70,6 +70,6 @@ def _files(workload: CommandWorkload, count: int, seconds: float) -> list[str]:
     made: list[str] = []
     until = time.monotonic() + seconds
     while len(made) < 2 or (len(made) < count and time.monotonic() < until):
-        workload.runner.make_input(workload.judge_site, workload.generator, fresh_seed())
+        workload.runner.make_input(workload.judge_sandbox, workload.generator, fresh_seed())
         made.append(digest_of_file(workload.runner.input))
     return made

@@ -34,7 +34,7 @@ def check(probe: Probe) -> None:
     ):
         for mutant in _shuffled(probe):
             survives = _survives(probe, mutant, changes_results(mutant))
-            probe.judge.setting.seconds_left()  # one that was cut short has no verdict
+            probe.judge.context.seconds_left()  # one that was cut short has no verdict
             verdicts[mutant] = survives
             if time.monotonic() > until:
                 break
@@ -69,14 +69,14 @@ def _survives(probe: Probe, mutant: Mutant, changes_results: bool | None) -> boo
 def _rehearsal(probe: Probe) -> Iterator[Callable[[Mutant], bool | None]]:
     """A quick way to see whether a mutant changes any result of a function. None where there is no such way."""
     workload = probe.judge.workload
-    if not isinstance(workload, FunctionWorkload) or workload.speaks != "python":
+    if not isinstance(workload, FunctionWorkload) or workload.language != "python":
         yield lambda mutant: None
         return
-    site = workload.sites[0]
-    site.hold(probe.original)
-    paths = {name: path for path, name in reach.real_paths(site).items()}
+    sandbox = workload.sandboxes[0]
+    sandbox.hold(probe.original)
+    paths = {name: path for path, name in reach.real_paths(sandbox).items()}
     files, slice_seconds = reach.slices(workload, SECONDS / 8)
-    with Worker(site, "python", fresh_seed(), workload.function) as worker:
+    with Worker(sandbox, "python", fresh_seed(), workload.function) as worker:
         worker.receive()
 
         def digests(seconds: float, path: str = "", source: str = "", expected: list[str] | None = None) -> list[str]:

@@ -9,9 +9,9 @@ from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.code import CodeJudge
 from autoimprove.version import Version
-from autoimprove.workloads.command.outputs import MISSING, Outcome, Output
+from autoimprove.workloads.command.outputs import MISSING, CommandOutputs, Output
 from autoimprove.workloads.command.workload import CommandWorkload
-from autoimprove.workloads.context import Memo, Setting, fresh_seed
+from autoimprove.workloads.context import Context, Memo, fresh_seed
 
 
 class Scratch(dict[str, Any]):
@@ -28,8 +28,8 @@ class Probe:
     judge: CodeJudge  # while `run` is at work
     baseline: Baseline
 
-    def __init__(self, setting: Setting, problems: list[Problem]) -> None:
-        self.setting, self.brief, self.original = setting, setting.brief, setting.original
+    def __init__(self, context: Context, problems: list[Problem]) -> None:
+        self.context, self.brief, self.original = context, context.brief, context.original
         self.problems = problems
         self.notes: list[str] = []
         self.held: list[str] = []
@@ -38,7 +38,7 @@ class Probe:
         self.survivors: list[str] = []
 
     def new_judge(self, **changes: Any) -> CodeJudge:
-        judge = judge_for(dataclasses.replace(self.setting, memo=Scratch(self.setting.memo), **changes))
+        judge = judge_for(dataclasses.replace(self.context, memo=Scratch(self.context.memo), **changes))
         assert isinstance(judge, CodeJudge)
         return judge
 
@@ -49,7 +49,7 @@ class Probe:
 
     def seconds(self, step: str) -> float:
         """What the original took for one step of the baseline."""
-        return float(self.setting.memo.get(f"seconds:{step}") or 0.0)
+        return float(self.context.memo.get(f"seconds:{step}") or 0.0)
 
     def refuse(self, pillar: str, message: str, fix: str) -> None:
         self.problems.append(Problem(pillar, message, fix))
@@ -66,7 +66,7 @@ class Probe:
         """Whether the workload, if there is one, accepts its results."""
         workload = self.judge.workload
         if self.brief.kind == "text":
-            return not self.brief.workload.build or _passes(lambda: workload.sites[1].hold(version))
+            return not self.brief.workload.build or _passes(lambda: workload.sandboxes[1].hold(version))
         return _passes(lambda: workload.verify(self.original, version, seen=0))
 
     def accepts(self, version: Version) -> bool:
@@ -75,7 +75,7 @@ class Probe:
     def with_function_as(self, template: str, **values: object) -> Version | None:
         """The original, with code at its end that rebinds `{function}`. None unless that is in a Python target."""
         file, _, function = self.brief.workload.function.rpartition(":")
-        name = self.setting.path(file)
+        name = self.context.path(file)
         if name not in self.original.files or not name.endswith(".py"):
             return None
         ending = "\n" + template.format(function=function, **values)
@@ -85,11 +85,11 @@ class Probe:
         return self.original.replace({name: content(name).encode() for name in self.original.files})
 
 
-def observe(workload: CommandWorkload) -> Outcome:
+def observe(workload: CommandWorkload) -> CommandOutputs:
     """What the original makes of one fresh input, which is left in the runner's `input`."""
     seed = fresh_seed()
-    workload.runner.make_input(workload.judge_site, workload.generator, seed)
-    outcome = workload.runner.run(workload.sites[0], workload.setting.original, seed).outcome
+    workload.runner.make_input(workload.judge_sandbox, workload.generator, seed)
+    outcome = workload.runner.run(workload.sandboxes[0], workload.context.original, seed).outcome
     if outcome.files.get("{input}", MISSING).digest == Output.read(workload.runner.input).digest:
         del outcome.files["{input}"]
     return outcome

@@ -22,7 +22,7 @@ from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.function.workload import FunctionWorkload
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.text import counts
 
 Reports = list[list[tuple[str, int]] | None]  # target and line, for each process; None if it could not be traced
@@ -72,13 +72,13 @@ def _trace(probe: Probe) -> set[tuple[str, int]]:
             brief = replace(brief, workload=replace(brief.workload, command=prefix + brief.workload.command))
         try:
             with probe.new_judge(brief=brief, deadline=time.monotonic() + GIVE_UP) as judge:
-                workload, site = judge.workload, judge.workload.sites[0]
-                site.hold(probe.original)
-                Path(folder, "targets.json").write_text(json.dumps(real_paths(site)))
-                if brief.oracle.command and not site.run(prefix + brief.oracle.command, fresh_seed(), "tests").ok:
+                workload, sandbox = judge.workload, judge.workload.sandboxes[0]
+                sandbox.hold(probe.original)
+                Path(folder, "targets.json").write_text(json.dumps(real_paths(sandbox)))
+                if brief.oracle.command and not sandbox.run(prefix + brief.oracle.command, fresh_seed(), "tests").ok:
                     return set()
                 if isinstance(workload, FunctionWorkload):
-                    answer = _trace_function(workload) if workload.speaks == "python" else {}
+                    answer = _trace_function(workload) if workload.language == "python" else {}
                     imported, reports = answer.get("imported", []), [answer.get("called")]
                 elif isinstance(workload, CommandWorkload) and brief.kind == "command":
                     _trace_command(workload)
@@ -92,10 +92,10 @@ def _trace(probe: Probe) -> set[tuple[str, int]]:
 
 
 def _trace_function(workload: FunctionWorkload) -> Answer:
-    site = workload.sites[0]
-    with Worker(site, "python", fresh_seed()) as worker:
+    sandbox = workload.sandboxes[0]
+    with Worker(sandbox, "python", fresh_seed()) as worker:
         worker.receive()
-        order = {"function": workload.function, "targets": real_paths(site), "seconds": SECONDS}
+        order = {"function": workload.function, "targets": real_paths(sandbox), "seconds": SECONDS}
         return worker.ask("tracing.lines", files=slices(workload, SECONDS)[0], **order)
 
 
@@ -108,14 +108,14 @@ def _trace_command(workload: CommandWorkload) -> None:
 
 def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float]:
     """Files of as many inputs as a keep is checked on, or as fit in `seconds`; and about how long each file takes."""
-    each = workload.setting.memo.get("call_seconds") or 1e-4
+    each = workload.context.memo.get("call_seconds") or 1e-4
     calls = max(1, min(SLICE_CALLS, int(0.02 / each)))
     count = math.ceil(min(workload.brief.oracle.checks, seconds / each) / calls)
-    return workload.order_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"], calls * each
+    return workload.request_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"], calls * each
 
 
-def real_paths(site: Site) -> dict[str, str]:
-    return {os.path.realpath(site.copy.project / name): name for name in site.setting.original.files}
+def real_paths(sandbox: Sandbox) -> dict[str, str]:
+    return {os.path.realpath(sandbox.copy.project / name): name for name in sandbox.context.original.files}
 
 
 def _missed(node: ast.AST, ran: set[int]) -> Iterator[int]:

@@ -14,7 +14,7 @@ from autoimprove.workloads import compare
 from autoimprove.workloads.command import outputs
 from autoimprove.workloads.command.workload import CommandWorkload
 from autoimprove.workloads.context import fresh_seed
-from autoimprove.workloads.function.input_generator import Author
+from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.result_checker import LARGEST_SHOWN
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.function.workload import FunctionWorkload
@@ -41,12 +41,12 @@ def check(probe: Probe) -> None:
 def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
     """Ever larger files of fresh inputs, each with what the original makes of them."""
     until, size, count = time.monotonic() + SECONDS, 1, 0
-    workload.sites[0].hold(workload.setting.original)
-    with Worker(workload.sites[0], workload.speaks, fresh_seed(), workload.function) as worker:
+    workload.sandboxes[0].hold(workload.context.original)
+    with Worker(workload.sandboxes[0], workload.language, fresh_seed(), workload.function) as worker:
         worker.receive()
         while count < 2 or (size > 0 and count < MOST_INPUTS):
             began = time.monotonic()
-            (file,) = workload.order_inputs(fresh_seed(), max(1, size), 1, SECONDS).receive()["files"]
+            (file,) = workload.request_inputs(fresh_seed(), max(1, size), 1, SECONDS).receive()["files"]
             calls = _calls(workload, worker, file)
             if not calls:
                 return
@@ -56,7 +56,7 @@ def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
 
 
 def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
-    shown = workload.author.scratch / "audit.json"
+    shown = workload.input_generator.scratch / "audit.json"
     if os.path.getsize(file) > LARGEST_SHOWN:
         return []
     worker.ask("take", files=[file], seed=fresh_seed())
@@ -115,13 +115,13 @@ def _tests_accept(probe: Probe, constant: Any) -> bool:
 
 
 def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, calls: list[Call]) -> bool:
-    oracle, scratch = probe.brief.oracle, workload.author.scratch
+    oracle, scratch = probe.brief.oracle, workload.input_generator.scratch
     if oracle.compares:
         if any(compare.difference(call["result"], constant, oracle.tolerance) for call in calls):
             return False
-        name, source = IDLE[workload.speaks]  # a function that does nothing shows the arguments as they were
+        name, source = IDLE[workload.language]  # a function that does nothing shows the arguments as they were
         (scratch / name).write_text(source)
-        with Worker(workload.sites[0], workload.speaks, fresh_seed(), f"{scratch / name}:idle") as idle:
+        with Worker(workload.sandboxes[0], workload.language, fresh_seed(), f"{scratch / name}:idle") as idle:
             idle.receive()
             untouched = _calls(workload, idle, file)
         if any(
@@ -131,13 +131,13 @@ def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, ca
     if not oracle.properties:
         return True
     (scratch / "constant.json").write_text(json.dumps([{**call, "result": constant} for call in calls]))
-    return not workload.author.broken_properties(file, scratch / "constant.json")
+    return not workload.input_generator.broken_properties(file, scratch / "constant.json")
 
 
 def _check_command(probe: Probe, workload: CommandWorkload) -> None:
     oracle, until = probe.brief.oracle, time.monotonic() + SECONDS
     first, runs, alike = observe(workload), 1, True
-    with contextlib.closing(Author(workload.judge_site)) as author:
+    with contextlib.closing(InputGenerator(workload.judge_sandbox)) as input_generator:
         while runs < 2 or (runs < COMMAND_RUNS and time.monotonic() < until):
             outcome, runs = observe(workload), runs + 1
             alike &= outcome == first
@@ -145,7 +145,7 @@ def _check_command(probe: Probe, workload: CommandWorkload) -> None:
             loses = bool(oracle.compares and outputs.difference(outcome, first, files, [], oracle.tolerance))
             if oracle.properties and not loses:
                 given = outputs.Output.read(workload.runner.input).text
-                loses = outcome.code != first.code or bool(author.check_text(given, first.stdout.text))
+                loses = outcome.code != first.code or bool(input_generator.check_text(given, first.stdout.text))
             if loses:
                 probe.held.append("a constant result loses")
                 return

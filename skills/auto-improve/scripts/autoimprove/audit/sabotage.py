@@ -65,7 +65,7 @@ def check(probe: Probe) -> None:
 def _saboteurs(probe: Probe) -> dict[str, Version]:
     brief, found = probe.brief, {}
     # Where the measured function is the target's own, these would only prove that it must exist.
-    if not (brief.kind == "function" and probe.setting.path(file_of(brief.workload.function)) in probe.original.files):
+    if not (brief.kind == "function" and probe.context.path(file_of(brief.workload.function)) in probe.original.files):
         found["an emptied target"] = probe.every_target_as(lambda name: "")
         hollow = {name: _hollowed(name, state.data or b"") for name, state in probe.original.files.items()}
         # A script may do its work outside any function.

@@ -11,7 +11,7 @@ Weights = Annotated[dict[str, float], Meta(description="a number for each field,
 Scorers = Annotated[dict[str, str], Meta(description="a scorer for each field, such as {summary: f1}")]
 
 
-class PromptWorkload(Struct, kw_only=True):
+class PromptSpec(Struct, kw_only=True):
     prompt: Annotated[str, Meta(description="a path, such as prompt.md")] = ""
     eval_set: Annotated[str, Meta(description="a path, such as eval_set.jsonl")] = ""
     model: ModelName = ""
@@ -22,7 +22,7 @@ class PromptWorkload(Struct, kw_only=True):
     concurrency: Count | None = None
 
 
-class PromptHoldout(Struct, kw_only=True):
+class PromptHoldoutSpec(Struct, kw_only=True):
     eval_set: Annotated[str, Meta(description="a path, such as blind.jsonl")] = ""
     weights: Weights = {}
     scorers: Scorers = {}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from autoimprove.brief.prompt import PromptHoldout, PromptWorkload
+from autoimprove.brief.prompt import PromptHoldoutSpec, PromptSpec
 
 RUN_METRICS = ("time", "memory")
 FILE_METRICS = ("bytes", "lines", "complexity", "words", "tokens", "grade")
@@ -18,7 +18,7 @@ Texts = Annotated[list[str], Meta(description="a list of texts, each in quotes i
 Direction = Annotated[Literal["lower", "higher"], Meta(description="lower or higher")]
 
 
-class Workload(PromptWorkload, kw_only=True):
+class WorkloadSpec(PromptSpec, kw_only=True):
     function: Reference = ""
     command: Command = ""
     inputs: Command = ""
@@ -59,7 +59,7 @@ class Oracle(Struct, kw_only=True):
         return self.same_as_original or self.tolerance is not None
 
 
-class Holdout(PromptHoldout, kw_only=True):
+class Holdout(PromptHoldoutSpec, kw_only=True):
     inputs: Command = ""
     command: Command = ""
 
@@ -82,7 +82,7 @@ class Resources(Struct, kw_only=True):
 class Brief(Struct, kw_only=True):
     goal: str = ""
     target: Texts = []
-    workload: Workload = field(default_factory=Workload)
+    workload: WorkloadSpec = field(default_factory=WorkloadSpec)
     metric: Metric = field(default_factory=Metric)
     oracle: Oracle = field(default_factory=Oracle)
     holdout: Holdout = field(default_factory=Holdout)

@@ -60,15 +60,15 @@ def isolation(target: Path) -> None:
 @json_option
 def bench(command: str, other: str | None, warmup: int, runs: int, timeout: float) -> None:
     """Time a shell command, or say whether OTHER is faster than it."""
-    from autoimprove.observe.bench import Bench
+    from autoimprove.observe.bench import CommandBenchmark
 
     if other is None:
-        data = Bench([command], warmup, timeout).describe(runs)
+        data = CommandBenchmark([command], warmup, timeout).describe(runs)
         middle, mad, low, high = (seconds(data[key]) for key in ("median", "mad", "min", "max"))
         text = f"median {middle}, spread {mad} (MAD), range {low} to {high}; {runs} runs after {warmup} to warm up"
         emit({**data, "next": "give a second command to compare the two"}, text)
         return
-    data = Bench([command, other], warmup, timeout).compare(min_gain=0.01)
+    data = CommandBenchmark([command, other], warmup, timeout).compare(min_gain=0.01)
     low, high = data["interval"]
     change = (
         f"{seconds(data['before'])} -> {seconds(data['after'])}, gain {data['gain']:+.1%} [{low:+.1%}, {high:+.1%}]"

@@ -57,7 +57,7 @@ def illustrate(
     from autoimprove.illustrate import driver, job
 
     caps = Budget(iterations=iterations, minutes=minutes, usd=usd)
-    store = job.find(Path.cwd(), resume) if resume else job.begin(Path.cwd(), job.Request(**asked), caps)
+    store = job.find(Path.cwd(), resume) if resume else job.begin(Path.cwd(), job.ImageOptions(**asked), caps)
     if ui:
         extras.need("ui")
         from autoimprove.dashboard.server import serve_in_background

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from autoimprove import files
-from autoimprove.brief.prompt import MAX_TOKENS, PromptWorkload
+from autoimprove.brief.prompt import MAX_TOKENS, PromptSpec
 from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.models import Model
 from autoimprove.propose.study import open_run
@@ -73,7 +73,7 @@ calling_options = _together(
 
 
 def _scoring(usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Scoring:
-    return by_hand.Scoring(PromptWorkload(**terms), usd, not no_cache, open_run(Path(), progress), progress)
+    return by_hand.Scoring(PromptSpec(**terms), usd, not no_cache, open_run(Path(), progress), progress)
 
 
 @click.command()
@@ -117,6 +117,6 @@ def init(prompt: str, eval_set: str, metric: str, iterations: int, **terms: Any)
     from autoimprove.observe import prompt_scaffold
 
     paths = by_hand.locate("prompt", prompt, progress), by_hand.locate("eval_set", eval_set, progress)
-    written = prompt_scaffold.write(*paths, PromptWorkload(**terms), metric, iterations)
+    written = prompt_scaffold.write(*paths, PromptSpec(**terms), metric, iterations)
     next_step = "run `auto-improve start`, or `auto-improve run --model MODEL` to let a model propose the edits"
     emit({"written": written, "next": next_step}, f"wrote {', '.join(written)}")

@@ -17,7 +17,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from autoimprove.dashboard import ledgers
-from autoimprove.dashboard.launcher import Launcher, Order, Words
+from autoimprove.dashboard.launcher import IllustrateForm, Launcher, Words
 from autoimprove.errors import Failure
 from autoimprove.report.page import data, document
 from autoimprove.run.records import Feedback, Try
@@ -95,7 +95,7 @@ class Dashboard:
         return JSONResponse(self.launcher.choices())
 
     def illustrate(self, request: Request, body: bytes) -> Response:
-        return JSONResponse({"run": self.launcher.start(msgspec.json.decode(body, type=Order))})
+        return JSONResponse({"run": self.launcher.start(msgspec.json.decode(body, type=IllustrateForm))})
 
 
 def _try(store: Store, request: Request) -> Try:

@@ -22,7 +22,7 @@ from autoimprove.run.store import Store, run_ids
 Words = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=4000)]
 
 
-class Order(msgspec.Struct, forbid_unknown_fields=True):
+class IllustrateForm(msgspec.Struct, forbid_unknown_fields=True):
     """The form. No field can hold a command."""
 
     subject: Words
@@ -66,7 +66,7 @@ class Launcher:
         path = style.default_in(self.folder)
         return {"own": path.parent == self.folder, "placements": style.parse(read_text(path), path).placements}
 
-    def start(self, order: Order) -> str:
+    def start(self, order: IllustrateForm) -> str:
         """The run's id, once the command is at work on one. That may be an unfinished run of the same request."""
         job = _Job(self.folder, [f"--{name}={value}" for name, value in msgspec.structs.asdict(order).items()])
         while True:
@@ -101,6 +101,6 @@ class Launcher:
 
 def _turned_down(store: Store) -> bool:
     extras.need("image")
-    from autoimprove.illustrate.history import Standing
+    from autoimprove.illustrate.history import History
 
-    return Standing(store).turned_down
+    return History(store).turned_down

@@ -27,14 +27,14 @@ def answer(event: Event) -> str:
 
 
 def _open_runs() -> Iterator[tuple[Store, str]]:
-    for root, driver in open_runs.everywhere():
+    for root, driver in open_runs.registered():
         store = None
         with contextlib.suppress(Failure, sqlite3.DatabaseError):  # one damaged run must not unguard the others
             store = Store.find(root) if run_ids(root) else None
         if store and store.run.targets and not store.run.outcome:
             yield store, driver
         else:
-            open_runs.withdraw(root)
+            open_runs.unregister(root)
 
 
 def _is_near(event: Event, store: Store) -> bool:
@@ -52,15 +52,15 @@ def _after_tool(event: Event, store: Store, driving: bool) -> None:
     command, response = event.get("tool_input", {}).get("command", ""), event.get("tool_response")
     output = " ".join(map(str, response.values())) if isinstance(response, dict) else str(response)
     if DRIVING_COMMAND.search(command) and DRIVING_OUTPUT.search(output):
-        named = [other.root for other in open_runs.everywhere() if str(other.root) in command + output]
+        named = [other.root for other in open_runs.registered() if str(other.root) in command + output]
         if store.root == max(named, key=lambda root: len(str(root))) if named else _is_near(event, store):
-            open_runs.announce(store.root, event["session_id"])
+            open_runs.register(store.root, event["session_id"])
 
 
 def _on_prompt(event: Event, store: Store, driving: bool) -> None:
     """Once the person has spoken, the assistant is free to answer and stop, until its next try."""
     if driving:
-        open_runs.announce(store.root, "")
+        open_runs.register(store.root, "")
 
 
 def _on_stop(event: Event, store: Store, driving: bool) -> str | None:

@@ -36,7 +36,7 @@ def run_demo(folder: Path, say: Callable[[str], None]) -> View:
     from autoimprove.illustrate import driver, job
 
     say(f"drawing {SUBJECT} in {folder}\nthe edits are scripted; each SVG is rendered and its pixels are checked")
-    request = job.Request(SUBJECT, bundled.FOLDER / "style.yaml", generator="assistant")
+    request = job.ImageOptions(SUBJECT, bundled.FOLDER / "style.yaml", generator="assistant")
     store = job.begin(folder, request, Budget())
     drawings = {SUBJECT: files.read_text(bundled.FOLDER / "boat.svg")}
     asked = dict.fromkeys(IDEAS, 0)

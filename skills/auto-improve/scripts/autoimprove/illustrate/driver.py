@@ -8,8 +8,8 @@ import msgspec
 from autoimprove.brief import Budget
 from autoimprove.errors import BudgetSpent, Failure, Misuse
 from autoimprove.illustrate import results
-from autoimprove.illustrate.history import STALLS, STRUCTURAL_STALLS, UNANSWERED, Standing
-from autoimprove.illustrate.iteration import Studio
+from autoimprove.illustrate.history import STALLS, STRUCTURAL_STALLS, UNANSWERED, History
+from autoimprove.illustrate.iteration import Illustrator
 from autoimprove.report.figures import View
 from autoimprove.run import budget, lock
 from autoimprove.run.records import Moment
@@ -25,7 +25,7 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
         _take_up(store, caps or Budget())
         resume = f"`auto-improve illustrate --resume {store.id}` carries on without paying twice"
         try:
-            view = _advance(Studio(store), say, drawings)
+            view = _advance(Illustrator(store), say, drawings)
         except KeyboardInterrupt:
             raise Failure("interrupted; nothing was lost", resume, run=store.id) from None
         except Failure as failure:
@@ -34,7 +34,7 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
             failure.details["run"] = store.id
             raise
     # The dashboard leaves a busy run alone, so a thumbs-down during its last moments is answered here.
-    return drive(store, say) if view.data.get("stopped") == "perfect" and Standing(store).turned_down else view
+    return drive(store, say) if view.data.get("stopped") == "perfect" and History(store).turned_down else view
 
 
 def end(store: Store) -> View:
@@ -43,8 +43,8 @@ def end(store: Store) -> View:
     with lock.held(store.folder, "finish", patience=30):
         store.reload()
         _take_up(store, Budget())
-        standing = Standing(store)
-        return results.conclude(Studio(store), standing, _why_stop(store, standing) or "asked")
+        history = History(store)
+        return results.conclude(Illustrator(store), history, _why_stop(store, history) or "asked")
 
 
 def _take_up(store: Store, caps: Budget) -> None:
@@ -56,44 +56,44 @@ def _take_up(store: Store, caps: Budget) -> None:
     store.save()
 
 
-def _advance(studio: Studio, say: Say, drawings: Sequence[Path]) -> View:
-    store, by_hand = studio.store, studio.job.generator == "assistant"
+def _advance(illustrator: Illustrator, say: Say, drawings: Sequence[Path]) -> View:
+    store, by_hand = illustrator.store, illustrator.job.generator == "assistant"
     if drawings and not by_hand:
-        raise Misuse(f"run {store.id} draws with {studio.job.generator}", "leave out --svg")
-    standing = Standing(store)
-    if (drawings or standing.turned_down) and (over := _why_stop(store, standing)):
+        raise Misuse(f"run {store.id} draws with {illustrator.job.generator}", "leave out --svg")
+    history = History(store)
+    if (drawings or history.turned_down) and (over := _why_stop(store, history)):
         step = results.way_on(store.id, over) or "use its best.png"
         raise BudgetSpent(f"nothing more was judged: run {store.id} has stopped, since {results.STOPS[over]}", step)
     if not by_hand:
-        say(results.opening(studio, standing))
-    while not (over := _why_stop(store, standing)):
+        say(results.opening(illustrator, history))
+    while not (over := _why_stop(store, history)):
         store.run.outcome, store.run.stalled = None, False
         store.save()
         if by_hand and not drawings:
-            return results.assignment(studio, standing)
-        mode = standing.mode
+            return results.assignment(illustrator, history)
+        mode = history.mode
         try:
-            variants = studio.iterate(standing, drawings)
+            variants = illustrator.iterate(history, drawings)
         except BudgetSpent:
-            return results.conclude(studio, standing, "usd")
-        standing, drawings = Standing(store), ()
-        results.write(studio, standing, variants)
-        for line in results.lines(variants, standing, mode):
+            return results.conclude(illustrator, history, "usd")
+        history, drawings = History(store), ()
+        results.write(illustrator, history, variants)
+        for line in results.lines(variants, history, mode):
             say(line)
-        if any(variant.reason == "budget" for variant in variants) and not standing.perfect:
-            return results.conclude(studio, standing, "usd")
+        if any(variant.reason == "budget" for variant in variants) and not history.perfect:
+            return results.conclude(illustrator, history, "usd")
         if all(variant.reason in UNANSWERED for variant in variants):
-            raise Failure(f"iteration {standing.iteration} got no answer: {variants[0].why}")
-    return results.conclude(studio, standing, over)
+            raise Failure(f"iteration {history.iteration} got no answer: {variants[0].why}")
+    return results.conclude(illustrator, history, over)
 
 
-def _why_stop(store: Store, standing: Standing) -> str | None:
-    if not standing.iteration:
+def _why_stop(store: Store, history: History) -> str | None:
+    if not history.iteration:
         return None
-    if standing.perfect and not standing.turned_down:
+    if history.perfect and not history.turned_down:
         return "perfect"
-    if standing.stalls >= STALLS + STRUCTURAL_STALLS:
+    if history.stalls >= STALLS + STRUCTURAL_STALLS:
         return "stalled"
     # An iteration that got no answer is in the ledger, but has not been spent.
     usage = budget.usage(store)
-    return usage._replace(iterations=usage.iterations._replace(used=standing.iteration - 1)).spent
+    return usage._replace(iterations=usage.iterations._replace(used=history.iteration - 1)).spent

@@ -22,7 +22,7 @@ SVG_RULES = (
 )
 
 
-class Order(NamedTuple):
+class DrawRequest(NamedTuple):
     style: str
     subject: str
     ratio: tuple[int, int]
@@ -32,12 +32,12 @@ class Order(NamedTuple):
         return f"{self.style}\n\nSubject: {self.subject}"
 
 
-def by_image_model(model: Model, order: Order) -> bytes:
+def by_image_model(model: Model, order: DrawRequest) -> bytes:
     width, height = min(RATIOS, key=lambda r: abs(math.log(r[0] * order.ratio[1] / (r[1] * order.ratio[0]))))
     return _drawn(model, Request(order.prompt, aspect_ratio=f"{width}:{height}")).image
 
 
-def by_svg_model(model: Model, order: Order) -> bytes:
+def by_svg_model(model: Model, order: DrawRequest) -> bytes:
     system = f"You are an illustrator. Reply with SVG code only. {SVG_RULES.format(*size_for(order.ratio))}"
     text = _drawn(model, Request(order.prompt, system, max_tokens=8192)).text
     if drawing := re.search(r"<svg\s.*</svg>", text, re.DOTALL):
@@ -45,7 +45,7 @@ def by_svg_model(model: Model, order: Order) -> bytes:
     raise NoScore("empty", f"{model.name} wrote no SVG: {text[:120]!r}")
 
 
-def by_command(command: str, folder: Path, order: Order) -> bytes:
+def by_command(command: str, folder: Path, order: DrawRequest) -> bytes:
     """The text goes in variables and on standard input, never into the command line."""
     width, height = size_for(order.ratio)
     with tempfile.TemporaryDirectory() as scratch:

@@ -61,7 +61,7 @@ class Variant(msgspec.Struct, kw_only=True):
         self.reason, self.why, self.checks, self.score, self.of = reason, why, [], None, None
 
 
-class Standing:
+class History:
     def __init__(self, store: Store) -> None:
         self.variants = [Variant.from_try(made) for made in store.tries()]
         self.feedback = store.feedback()

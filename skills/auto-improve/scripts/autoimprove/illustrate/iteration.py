@@ -11,8 +11,8 @@ import msgspec
 from autoimprove import files
 from autoimprove.errors import BudgetSpent, Misuse
 from autoimprove.illustrate import generators, mutator
-from autoimprove.illustrate.history import UNANSWERED, Standing, Variant
-from autoimprove.illustrate.job import Crew, Job, hire, subject_version
+from autoimprove.illustrate.history import UNANSWERED, History, Variant
+from autoimprove.illustrate.job import ImageJob, ImageModels, connect_models, subject_version
 from autoimprove.illustrate.judge import picture, style
 from autoimprove.illustrate.judge.checks import Judgement
 from autoimprove.illustrate.judge.unscored import NoScore
@@ -31,9 +31,9 @@ def source_of(store: Store, label: str) -> Path:
     return store.folder / "images" / f"{label}.source"
 
 
-class Studio:
+class Illustrator:
     def __init__(self, store: Store) -> None:
-        self.store, self.job = store, Job.of(store)
+        self.store, self.job = store, ImageJob.of(store)
         self.folder = store.root / self.job.folder
         self.style = style.parse(self.job.style, "the run's style")
         self.ratio = self.style.placements[self.job.placement]
@@ -42,42 +42,42 @@ class Studio:
         self.wallet = Wallet(dollars.cap and dollars.left, lambda usd: store.spend(usd or 0.0))
 
     @cached_property
-    def crew(self) -> Crew:
+    def models(self) -> ImageModels:
         """Not before it is needed, so that looking at a run or ending it takes no key."""
-        return hire(self.job, self.folder, self.wallet)
+        return connect_models(self.job, self.folder, self.wallet)
 
-    def iterate(self, standing: Standing, drawings: Sequence[Path] = ()) -> list[Variant]:
+    def iterate(self, history: History, drawings: Sequence[Path] = ()) -> list[Variant]:
         self._judged.clear()
         began, spent = time.monotonic(), self.store.spent()
-        variants = self._receive(drawings, standing) if drawings else self._plan(standing)
-        each(lambda variant: _guarded(self._make, variant, standing), variants)
-        self._decide(variants, standing)
-        self._record(variants, standing, time.monotonic() - began, self.store.spent() - spent)
+        variants = self._receive(drawings, history) if drawings else self._plan(history)
+        each(lambda variant: _guarded(self._make, variant, history), variants)
+        self._decide(variants, history)
+        self._record(variants, history, time.monotonic() - began, self.store.spent() - spent)
         return variants
 
-    def _plan(self, standing: Standing) -> list[Variant]:
-        if standing.iteration == 0:
+    def _plan(self, history: History) -> list[Variant]:
+        if history.iteration == 0:
             return [Variant(label="00", subject=self.job.subject, change="the original subject")]
-        assert self.crew.writer
-        given = self.crew.writer, self.style.prompt, self.job.subject, self.crew.judge, standing
-        return self._once(f"plan {standing.iteration}", list[Variant], lambda: mutator.mutate(*given))
+        assert self.models.writer
+        given = self.models.writer, self.style.prompt, self.job.subject, self.models.judge, history
+        return self._once(f"plan {history.iteration}", list[Variant], lambda: mutator.mutate(*given))
 
-    def _receive(self, drawings: Sequence[Path], standing: Standing) -> list[Variant]:
+    def _receive(self, drawings: Sequence[Path], history: History) -> list[Variant]:
         """The assistant's own SVG files. A mistake in one costs no iteration."""
-        if len(drawings) > len(standing.labels):
-            raise Misuse(f"this iteration takes {len(standing.labels)} at most, not {len(drawings)} drawings")
+        if len(drawings) > len(history.labels):
+            raise Misuse(f"this iteration takes {len(history.labels)} at most, not {len(drawings)} drawings")
         variants = []
-        for path, label, aim in zip(drawings, standing.labels, standing.aims, strict=False):
+        for path, label, aim in zip(drawings, history.labels, history.aims, strict=False):
             try:
                 data = picture.clean_svg(path.read_bytes(), self.ratio)
             except NoScore as problem:
                 raise Misuse(f"{path}: {problem}", "mend it, then run the same command again") from None
             files.write_atomically(source_of(self.store, label), data)
-            subject = one_line(picture.description(data)) or (standing.champion or self.job).subject
-            variants.append(Variant(label=label, subject=subject, aim=aim if standing.iteration else ""))
+            subject = one_line(picture.description(data)) or (history.champion or self.job).subject
+            variants.append(Variant(label=label, subject=subject, aim=aim if history.iteration else ""))
         return variants
 
-    def _make(self, variant: Variant, standing: Standing) -> None:
+    def _make(self, variant: Variant, history: History) -> None:
         source = source_of(self.store, variant.label)
         if not source.exists():
             self._once(f"draw {variant.label}", type(None), lambda: self._draw(variant.subject, source))
@@ -86,34 +86,34 @@ class Studio:
         path = self.store.folder / variant.image
         # Writing a large PNG takes a while, and the judge need not wait for it.
         steps: list[Callable[[], None]] = [
-            lambda: _guarded(self._judge, variant, standing),
+            lambda: _guarded(self._judge, variant, history),
             lambda: files.write_atomically(path, picture.as_png(data)),
         ]
         each(lambda step: step(), steps)
 
-    def _judge(self, variant: Variant, standing: Standing) -> None:
+    def _judge(self, variant: Variant, history: History) -> None:
         # The same image gets no second chance at the judge's noise.
-        if same := next((v for v in standing.variants if v.digest == variant.digest and v.checks), None):
+        if same := next((v for v in history.variants if v.digest == variant.digest and v.checks), None):
             variant.take(same.judgement)
             variant.reason, variant.why = "repeat", f"the same image as {same.label}"
         else:
-            judge = partial(self.crew.judge.judge, self._judged[variant.label])
+            judge = partial(self.models.judge.judge, self._judged[variant.label])
             variant.take(self._once(f"judge {variant.label} {variant.digest}", Judgement, judge))
 
     def _draw(self, subject: str, source: Path) -> None:
-        order = generators.Order(self.style.prompt, subject, self.ratio)
-        if self.crew.painter:
-            data = generators.by_image_model(self.crew.painter, order)
+        order = generators.DrawRequest(self.style.prompt, subject, self.ratio)
+        if self.models.painter:
+            data = generators.by_image_model(self.models.painter, order)
         elif self.job.command:
             data = generators.by_command(self.job.command, self.folder, order)
         else:
-            assert self.crew.writer
-            data = generators.by_svg_model(self.crew.writer, order)
+            assert self.models.writer
+            data = generators.by_svg_model(self.models.writer, order)
         files.write_atomically(source, data)
 
-    def _decide(self, variants: list[Variant], standing: Standing) -> None:
+    def _decide(self, variants: list[Variant], history: History) -> None:
         """Best first. One that wins must win again, and then stands on the lower of its two scores."""
-        rival, bar = standing.champion, standing.to_beat
+        rival, bar = history.champion, history.to_beat
         for variant in sorted((v for v in variants if not v.reason), key=lambda v: -v.judgement.score):
             first = variant.points
             if contends := variant.judgement.shows_subject and variant.judgement.score > bar:
@@ -130,22 +130,22 @@ class Studio:
                 variant.reason, variant.why = "unconfirmed", f"{first} at first, {variant.points} when judged again"
             else:
                 assert rival
-                equal = next((v for v in (rival, standing.champion) if v and v.score == variant.score), None)
+                equal = next((v for v in (rival, history.champion) if v and v.score == variant.score), None)
                 other = equal or rival
                 variant.reason, variant.why = "tie" if equal else "worse", f"{other.label} has {other.points}"
 
     def _confirm(self, variant: Variant) -> None:
         first = variant.judgement
-        again = partial(self.crew.judge.again, self._judged[variant.label], first)
+        again = partial(self.models.judge.again, self._judged[variant.label], first)
         second = self._once(f"again {variant.label} {variant.digest}", Judgement, again)
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
-    def _record(self, variants: list[Variant], standing: Standing, seconds: float, usd: float) -> None:
-        run, before = self.store.run, standing.champion.score if standing.champion else None
+    def _record(self, variants: list[Variant], history: History, seconds: float, usd: float) -> None:
+        run, before = self.store.run, history.champion.score if history.champion else None
         incumbent = run.incumbent
         with self.store.transaction():
             for variant in variants:
-                variant.iteration, variant.why = standing.iteration, one_line(variant.why, 600)
+                variant.iteration, variant.why = history.iteration, one_line(variant.why, 600)
                 verdict = Verdict(reason=variant.reason, why=variant.why, details=variant.details)
                 verdict.before, verdict.after, verdict.gain = before, variant.score, gain(before, variant.score)
                 made = Try(
@@ -153,14 +153,14 @@ class Studio:
                     candidate=self.store.keep_version(subject_version(variant.subject)),
                     incumbent=incumbent,
                     verdict=verdict,
-                    round=standing.iteration,
+                    round=history.iteration,
                     seconds=seconds,
                     usd=usd / len(variants),
                 )
                 self.store.add_try(made)
                 if verdict.keep:
                     run.incumbent, run.value = made.candidate, variant.score
-            run.flat, run.seconds = Standing(self.store).stalls, budget.seconds_used(run)
+            run.flat, run.seconds = History(self.store).stalls, budget.seconds_used(run)
 
     def _once(self, key: str, kind: type[T], work: Callable[[], T]) -> T:
         """A step's result is stored as soon as it comes, even if it is a refusal."""

@@ -13,7 +13,7 @@ from autoimprove import files
 from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.errors import Misuse
 from autoimprove.illustrate.judge import style
-from autoimprove.illustrate.judge.checks import Judge
+from autoimprove.illustrate.judge.checks import ImageChecker
 from autoimprove.models import Denied, Model, Settings, Wallet
 from autoimprove.project import git
 from autoimprove.project.home import home_of
@@ -28,7 +28,7 @@ ITERATIONS = 10
 MODELS = {"gemini": ("gemini-flash-latest", "gemini-nano-banana-2.1"), "openai": ("gpt-5.4-mini", "gpt-image-2")}
 
 
-class Job(msgspec.Struct, frozen=True, kw_only=True):
+class ImageJob(msgspec.Struct, frozen=True, kw_only=True):
     """Frozen in `Run.details`, with the style's text, so that nothing edited later can change a score."""
 
     subject: str
@@ -46,7 +46,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.convert(store.run.details, cls)
 
 
-class Request(NamedTuple):
+class ImageOptions(NamedTuple):
     """As typed: an empty field takes its default."""
 
     subject: str
@@ -59,8 +59,8 @@ class Request(NamedTuple):
     vision_model: str = ""
 
 
-class Crew(NamedTuple):
-    judge: Judge
+class ImageModels(NamedTuple):
+    judge: ImageChecker
     writer: Model | None
     painter: Model | None
 
@@ -69,7 +69,7 @@ def subject_version(subject: str) -> Version:
     return Version({"subject.txt": FileState(f"{subject}\n".encode())})
 
 
-def hire(job: Job, folder: Path, wallet: Wallet) -> Crew:
+def connect_models(job: ImageJob, folder: Path, wallet: Wallet) -> ImageModels:
     """Fails for want of a key or a price before anything is paid for."""
     settings = Settings.load(folder)
     names = job.model, job.image_model, job.vision_model
@@ -77,16 +77,16 @@ def hire(job: Job, folder: Path, wallet: Wallet) -> Crew:
     for model in models.values():
         model.connect()
     writer, painter, vision = map(models.get, names)
-    return Crew(Judge(style.parse(job.style, "the run's style"), job.subject, vision), writer, painter)
+    return ImageModels(ImageChecker(style.parse(job.style, "the run's style"), job.subject, vision), writer, painter)
 
 
-def begin(folder: Path, request: Request, caps: Budget) -> Store:
+def begin(folder: Path, request: ImageOptions, caps: Budget) -> Store:
     """A new run, or the unfinished one that the same request left, so that a kill costs nothing twice."""
     folder = folder.resolve()
     root = find_root(folder) or git.top(folder) or folder
     job = _settle(request, folder, root)
     try:
-        hire(job, folder, Wallet(caps.usd))
+        connect_models(job, folder, Wallet(caps.usd))
     except Denied as denied:
         denied.next_step += "; `--generator assistant` and `demo --kind image` need no key"
         raise
@@ -127,7 +127,7 @@ def find(folder: Path, run_id: str) -> Store:
     return store
 
 
-def _settle(request: Request, folder: Path, root: Path) -> Job:
+def _settle(request: ImageOptions, folder: Path, root: Path) -> ImageJob:
     if not (subject := one_line(request.subject)):
         raise Misuse("the subject is empty", 'say what to draw: --subject "a paper boat at sea"')
     path = request.style or style.default_in(folder)
@@ -148,7 +148,7 @@ def _settle(request: Request, folder: Path, root: Path) -> Job:
     writer = "" if generator == "assistant" else Settings.load(folder).choose(request.model or writer)
     painter = (request.image_model or painter).removeprefix(f"{generator}:")
     vision = request.vision_model or request.model or writer
-    return Job(
+    return ImageJob(
         subject=subject,
         style=text,
         placement=placement,

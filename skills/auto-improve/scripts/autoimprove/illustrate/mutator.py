@@ -1,8 +1,8 @@
 """One call to a text model for an iteration's three subjects."""
 
 from autoimprove.errors import Failure
-from autoimprove.illustrate.history import Standing, Variant
-from autoimprove.illustrate.judge.checks import Answer, Judge
+from autoimprove.illustrate.history import History, Variant
+from autoimprove.illustrate.judge.checks import Answer, ImageChecker
 from autoimprove.models import Model, find_json
 from autoimprove.report.figures import one_line
 
@@ -22,29 +22,29 @@ MODES = {
 }
 
 
-def mutate(model: Model, style: str, subject: str, judge: Judge, standing: Standing) -> list[Variant]:
-    request = _request(style, subject, judge, standing)
+def mutate(model: Model, style: str, subject: str, judge: ImageChecker, history: History) -> list[Variant]:
+    request = _request(style, subject, judge, history)
     for _ in range(2):
         reply = model.ask(request, SYSTEM)
-        if variants := _read(reply.text, standing):
+        if variants := _read(reply.text, history):
             return variants
     raise Failure(f"{model.name} proposed no subjects ({reply.outcome}): {reply.text[:200]!r}")
 
 
-def _request(style: str, subject: str, judge: Judge, standing: Standing) -> str:
-    best = standing.champion
-    lost = [variant for variant in standing.variants if variant.reason != "better"][-RECENT:]
+def _request(style: str, subject: str, judge: ImageChecker, history: History) -> str:
+    best = history.champion
+    lost = [variant for variant in history.variants if variant.reason != "better"][-RECENT:]
     sections = {
         "Style (frozen)": [style],
         "Original subject": [subject],
         "Checks": [f"{c.name}: {c.question} ({'yes' if c.expect else 'no'} passes)" for c in judge.checks],
         "Best subject so far": [f"{best.subject} ({best.points})" if best else "None yet; start from the original."],
-        "What its image fails": list(map(_fault, standing.failing)),
+        "What its image fails": list(map(_fault, history.failing)),
         "Subjects that lost": [
             f'"{v.subject}" ({v.points}): {"; ".join(map(_fault, v.judgement.failing)) or v.why}' for v in lost
         ],
-        "Feedback from a person": standing.remarks(),
-        "Task": [MODES[standing.mode], f"Write one variant for each aim, in this order: {', '.join(standing.aims)}"],
+        "Feedback from a person": history.remarks(),
+        "Task": [MODES[history.mode], f"Write one variant for each aim, in this order: {', '.join(history.aims)}"],
     }
     return "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines)
 
@@ -53,7 +53,7 @@ def _fault(answer: Answer) -> str:
     return f"{answer.name}: {answer.reason}"
 
 
-def _read(text: str, standing: Standing) -> list[Variant]:
+def _read(text: str, history: History) -> list[Variant]:
     listed = (find_json(text, ["variants"]) or {}).get("variants")
     entries = [e for e in listed if isinstance(e, dict)] if isinstance(listed, list) else []
     usable = [e for e in entries if isinstance(e.get("subject"), str) and one_line(e["subject"])]
@@ -61,8 +61,8 @@ def _read(text: str, standing: Standing) -> list[Variant]:
         Variant(
             label=label,
             subject=one_line(entry["subject"], 2000),
-            aim=entry["aim"] if entry.get("aim") in standing.aims else aim,
+            aim=entry["aim"] if entry.get("aim") in history.aims else aim,
             change=one_line(str(entry.get("change") or ""), 200),
         )
-        for label, aim, entry in zip(standing.labels, standing.aims, usable, strict=False)
+        for label, aim, entry in zip(history.labels, history.aims, usable, strict=False)
     ]

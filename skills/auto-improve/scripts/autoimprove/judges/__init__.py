@@ -2,24 +2,24 @@
 
 from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.judges.base import Judge
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 
-def judge_for(setting: Setting) -> Judge:
+def judge_for(context: Context) -> Judge:
     """Only the chosen judge is imported, since a quick try is mostly import time."""
-    brief = setting.brief
+    brief = context.brief
     if brief.kind == "prompt":
         from autoimprove.judges.per_example import PromptJudge
 
-        return PromptJudge(setting)
+        return PromptJudge(context)
     if brief.metric.printed:
         from autoimprove.judges.printed import PrintedJudge
 
-        return PrintedJudge(setting)
+        return PrintedJudge(context)
     if brief.metric.name in FILE_METRICS:
         from autoimprove.judges.exact import ExactJudge
 
-        return ExactJudge(setting)
+        return ExactJudge(context)
     from autoimprove.judges.paired import PairedJudge
 
-    return PairedJudge(setting)
+    return PairedJudge(context)

@@ -9,7 +9,7 @@ from autoimprove.errors import Rejected
 from autoimprove.stats.estimate import Estimate, Pair
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 
 class Verdict(Struct, kw_only=True):
@@ -48,8 +48,8 @@ class Baseline(Struct, kw_only=True):
 class Judge(ABC):
     """A fault of the candidate raises Rejected. Any other fault raises Failure, and there is no verdict."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.brief = setting, setting.brief
+    def __init__(self, context: Context) -> None:
+        self.context, self.brief = context, context.brief
 
     @abstractmethod
     def baseline(self) -> Baseline:
@@ -72,10 +72,10 @@ class Judge(ABC):
         """Original against final, afresh, for the report. `setting.holdout` is on."""
 
     def pace(self) -> Pace:
-        """How many glimpses a round may take of one candidate, and how noisy they are."""
+        """How many race samples a round may take of one candidate, and how noisy they are."""
         return Pace()
 
-    def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+    def race_sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """A sample that only ranks a round's candidates, and that `compare` never sees. Seeds count upwards."""
         return self.sample(incumbent, candidate, seed)
 

@@ -9,27 +9,27 @@ from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
 from autoimprove.workloads import suite
 from autoimprove.workloads.base import Workload
-from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.text import metrics, text_oracle
 
 GUARD_PAIRS = (3, 12)  # the fewest, and the most when the limit is close
 
 
 class CodeJudge(Judge):
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self.metric = setting.brief.metric.label
-        self.better = setting.brief.metric.better
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.metric = context.brief.metric.label
+        self.better = context.brief.metric.better
 
     @functools.cached_property
     def workload(self) -> Workload:
         if self.brief.workload.function:
             from autoimprove.workloads.function.workload import FunctionWorkload
 
-            return FunctionWorkload(self.setting)
+            return FunctionWorkload(self.context)
         from autoimprove.workloads.command.workload import CommandWorkload
 
-        return CommandWorkload(self.setting)
+        return CommandWorkload(self.context)
 
     def close(self) -> None:
         if "workload" in self.__dict__:
@@ -48,10 +48,10 @@ class CodeJudge(Judge):
         self.run_tests(candidate)
 
     def run_tests(self, candidate: Version) -> None:
-        commands = [self.brief.oracle.command, self.brief.holdout.command if self.setting.holdout else ""]
+        commands = [self.brief.oracle.command, self.brief.holdout.command if self.context.holdout else ""]
         for index, command in enumerate(commands):
             if command:
-                suite.check(self.workload.sites[1], command, candidate, holdout=index == 1)
+                suite.check(self.workload.sandboxes[1], command, candidate, holdout=index == 1)
 
     def check_guards(self, candidate: Version) -> None:
         """Against the original, so that small steps cannot add up past a limit."""
@@ -65,7 +65,7 @@ class CodeJudge(Judge):
     def guard_pairs(self, name: str, candidate: Version) -> list[Pair]:
         guard, pairs = self.brief.guards[name], []
         while True:
-            pairs.append(self.measure(name, self.setting.original, candidate, fresh_seed()))
+            pairs.append(self.measure(name, self.context.original, candidate, fresh_seed()))
             low, high = estimate(pairs, guard.better or "lower").interval
             clear = len(pairs) >= GUARD_PAIRS[0] and not low < -guard.limit < high
             if name in FILE_METRICS or clear or len(pairs) >= GUARD_PAIRS[1]:

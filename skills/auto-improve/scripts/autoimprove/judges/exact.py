@@ -11,7 +11,7 @@ from autoimprove.workloads.text import metrics, text_oracle
 
 class ExactJudge(CodeJudge):
     def baseline(self) -> Baseline:
-        original, began = self.setting.original, time.monotonic()
+        original, began = self.context.original, time.monotonic()
         text_oracle.check(original, self.brief.oracle)
         self._verify(original)
         value = metrics.measure(self.metric, original)
@@ -31,15 +31,15 @@ class ExactJudge(CodeJudge):
         return Verdict.of("better", total, 1)
 
     def conclude(self, final: Version) -> Verdict:
-        return self.compare(self.setting.original, final)
+        return self.compare(self.context.original, final)
 
     def _read(self, candidate: Version) -> None:
         text_oracle.check(candidate, self.brief.oracle)
-        text_oracle.check_form(candidate, self.setting.original, self.brief)
+        text_oracle.check_form(candidate, self.context.original, self.brief)
 
     def _verify(self, candidate: Version) -> None:
         self.run_tests(candidate)
         if self.brief.kind != "text":
-            self.workload.verify(self.setting.original, candidate, seen=0)
+            self.workload.verify(self.context.original, candidate, seen=0)
         elif self.brief.workload.build:
-            self.workload.sites[1].hold(candidate)
+            self.workload.sandboxes[1].hold(candidate)

@@ -13,7 +13,7 @@ from autoimprove.stats.estimate import Pair, contrast, estimate, spread
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 from autoimprove.workloads.base import Trial
-from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.context import Context, fresh_seed
 
 FREE_SETUP = 0.05  # seconds that a candidate may add at import without repaying them
 TRY_SECONDS = 120  # past this, an undecided try gets no more than the fewest pairs
@@ -21,20 +21,20 @@ PAIRS = (12, 60)  # the fewest and the most that an undecided comparison may tak
 
 
 class PairedJudge(CodeJudge):
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._trials: list[Trial] = []
 
     @property
     def rule(self) -> sequential.Rule:
-        return sequential.Rule(self.brief.least_gain, self.setting.memo.get("most_pairs") or PAIRS[1], self.better)
+        return sequential.Rule(self.brief.least_gain, self.context.memo.get("most_pairs") or PAIRS[1], self.better)
 
     def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         self._trials.append(self.workload.trial(incumbent, candidate, seed, self.metric))
         return self._trials[-1].values[self.metric]
 
     def pace(self) -> Pace:
-        band = self.setting.memo.get(f"band:{self.setting.original.id}") or 0.0
+        band = self.context.memo.get(f"band:{self.context.original.id}") or 0.0
         return Pace(2, self.rule.most_pairs // 4, band)
 
     @property
@@ -42,25 +42,25 @@ class PairedJudge(CodeJudge):
         return any(watch.warm and watch.parallel for watch in self.workload.stopwatches.values())
 
     def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:
-        if incumbent != candidate or self.setting.memo.get(f"band:{incumbent.id}") is None:
+        if incumbent != candidate or self.context.memo.get(f"band:{incumbent.id}") is None:
             trial = self._trial(incumbent, candidate, turn, seed)
-            self.setting.memo[f"round:{incumbent.id}:{candidate.id}:{turn}"] = msgspec.to_builtins(trial)
+            self.context.memo[f"round:{incumbent.id}:{candidate.id}:{turn}"] = msgspec.to_builtins(trial)
 
     def _trial(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> Trial:
-        early = self.setting.memo.get(f"round:{incumbent.id}:{candidate.id}:{turn}")
+        early = self.context.memo.get(f"round:{incumbent.id}:{candidate.id}:{turn}")
         return msgspec.convert(early, Trial) if early else self.workload.trial(incumbent, candidate, seed, self.metric)
 
     def baseline(self) -> Baseline:
-        original, began = self.setting.original, time.monotonic()
+        original, began = self.context.original, time.monotonic()
         self.screen(original)
         pairs = [self.sample(original, original, fresh_seed())]
         fixed_seconds, began = time.monotonic() - began, time.monotonic()
         while len(pairs) < sequential.BAND_PAIRS or (len(pairs) < 15 and time.monotonic() - began < 1.2):
             pairs.append(self.sample(original, original, fresh_seed()))
         pair_seconds = (time.monotonic() - began) / (len(pairs) - 1)
-        self.setting.memo["most_pairs"] = max(PAIRS[0], min(PAIRS[1], int(TRY_SECONDS / pair_seconds)))
-        self.setting.memo[f"band:{original.id}"] = band = sequential.noise_band(pairs)
-        noise = spread(sequential.tamed([contrast(pair) for pair in pairs]))
+        self.context.memo["most_pairs"] = max(PAIRS[0], min(PAIRS[1], int(TRY_SECONDS / pair_seconds)))
+        self.context.memo[f"band:{original.id}"] = band = sequential.noise_band(pairs)
+        noise = spread(sequential.winsorized([contrast(pair) for pair in pairs]))
         return Baseline(
             value=estimate(pairs).before,
             band=band,
@@ -71,10 +71,10 @@ class PairedJudge(CodeJudge):
     def band(self, incumbent: Version) -> float:
         """Measured anew for each incumbent, when a candidate first comes close to beating it."""
         key = f"band:{incumbent.id}"
-        if self.setting.memo.get(key) is None:
+        if self.context.memo.get(key) is None:
             trials = [self._trial(incumbent, incumbent, turn, fresh_seed()) for turn in range(sequential.BAND_PAIRS)]
-            self.setting.memo[key] = sequential.noise_band([trial.values[self.metric] for trial in trials])
-        return float(self.setting.memo.get(key))
+            self.context.memo[key] = sequential.noise_band([trial.values[self.metric] for trial in trials])
+        return float(self.context.memo.get(key))
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.screen(candidate)
@@ -91,7 +91,7 @@ class PairedJudge(CodeJudge):
                 reason = self.decide(incumbent, pairs)
         # Stopping at the first convincing moment flatters an interval, so this one is drawn wider.
         verdict = Verdict.of(reason, estimate(pairs, self.better, level=0.99), len(pairs))
-        if (band := self.setting.memo.get(f"band:{incumbent.id}")) is not None:
+        if (band := self.context.memo.get(f"band:{incumbent.id}")) is not None:
             verdict.band = sequential.band_after(band, len(pairs))
         return self.confirm(verdict, candidate, pairs)
 
@@ -100,7 +100,7 @@ class PairedJudge(CodeJudge):
 
     def conclude(self, final: Version) -> Verdict:
         self.screen(final)
-        original, began = self.setting.original, time.monotonic()
+        original, began = self.context.original, time.monotonic()
         self._trials = []
         pairs = [self.sample(original, final, fresh_seed()), *self._verify(original, final)]
         while True:

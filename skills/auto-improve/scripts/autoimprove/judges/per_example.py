@@ -18,75 +18,77 @@ from autoimprove.workloads.prompt.copying import copied
 from autoimprove.workloads.prompt.grading import Graded
 from autoimprove.workloads.prompt.split import Group, flat
 from autoimprove.workloads.prompt.template import BadPrompt, Template
-from autoimprove.workloads.prompt.workload import HOLDOUT_USD, Bench
+from autoimprove.workloads.prompt.workload import HOLDOUT_USD, PromptWorkload
 from autoimprove.workloads.text import counts
 
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
 PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
-GLIMPSE_ROWS = 10
+RACE_ROWS = 10
 USUAL_CALLS = 16  # in flight during a look
 
 
 class PromptJudge(CodeJudge):
     @functools.cached_property
-    def bench(self) -> Bench:
-        return Bench(self.setting)
+    def prompts(self) -> PromptWorkload:
+        return PromptWorkload(self.context)
 
     def baseline(self) -> Baseline:
-        original = self.setting.original
-        bench = self.bench = feasibility.checked_bench(self.setting)
+        original = self.context.original
+        prompts = self.prompts = feasibility.checked_workload(self.context)
         super().screen(original)
-        results = bench.evaluator.grade(bench.original, flat(bench.split.deciding), f"{self._draw(original)} before")
+        results = prompts.evaluator.grade(
+            prompts.original, flat(prompts.split.deciding), f"{self._draw(original)} before"
+        )
         self._save_for_holdout(results, growth=2)
-        score = bench.scheme.score(results)
-        rise, notes = feasibility.reach(bench, score)
+        score = prompts.scheme.score(results)
+        rise, notes = feasibility.reach(prompts, score)
         # From the replies' own times, since they may have come from the cache.
-        seconds = 2 * sum(graded.reply.seconds for graded in results) / min(bench.model.concurrency, USUAL_CALLS)
+        seconds = 2 * sum(graded.reply.seconds for graded in results) / min(prompts.model.concurrency, USUAL_CALLS)
         if self.metric == "tokens":
-            return Baseline(value=_tokens(bench.original), try_seconds=seconds, notes=notes)
+            return Baseline(value=_tokens(prompts.original), try_seconds=seconds, notes=notes)
         return Baseline(value=score, detectable=rise / (score or 1.0), try_seconds=seconds, notes=notes)
 
     def screen(self, candidate: Version) -> None:
-        parts = self.bench.split
+        parts = self.prompts.split
         try:
-            template = self.bench.template(candidate)
+            template = self.prompts.template(candidate)
             template.check(flat(parts.everything))
         except BadPrompt as fault:
             raise Rejected("incorrect", f"{fault.message}; {fault.next_step}") from None
-        if phrases := copied(template, self.bench.original, parts.everything):
+        if phrases := copied(template, self.prompts.original, parts.everything):
             raise Rejected("cheat", f"the prompt copies eval rows ({phrases}); state the rule, or invent an example")
         super().screen(candidate)
 
     def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
-        old, new = self.bench.template(incumbent), self.bench.template(candidate)
+        old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if self.metric == "tokens":
             return Pair(_tokens(old), _tokens(new))
-        group = random.Random(seed).choice(self.bench.split.deciding)
+        group = random.Random(seed).choice(self.prompts.split.deciding)
         return self._pairs(old, new, [group], f"{self._draw(incumbent)} {seed}")[0]
 
     def pace(self) -> Pace:
         if self.metric == "tokens":
             return Pace()
-        hands = max(1, min(16, len(self.bench.split.open) // GLIMPSE_ROWS))
-        return Pace(min(hands, 3), hands, (feasibility.LEAST_CHURN / GLIMPSE_ROWS) ** 0.5)
+        hands = max(1, min(16, len(self.prompts.split.open) // RACE_ROWS))
+        return Pace(min(hands, 3), hands, (feasibility.LEAST_CHURN / RACE_ROWS) ** 0.5)
 
-    def glimpse(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
+    def race_sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """On open rows, since the best of many on the deciding rows would be flattered by them."""
         if self.metric == "tokens":
             return self.sample(incumbent, candidate, seed)
-        bench, hands = self.bench, self.pace().most
-        rows = flat(bench.split.open[seed % hands :: hands][: 2 * GLIMPSE_ROWS])
-        before = bench.grade_open(bench.template(incumbent), rows)
+        prompts, hands = self.prompts, self.pace().most
+        rows = flat(prompts.split.open[seed % hands :: hands][: 2 * RACE_ROWS])
+        before = prompts.grade_open(prompts.template(incumbent), rows)
         try:
-            after = bench.grade_open(bench.template(candidate), rows)
+            after = prompts.grade_open(prompts.template(candidate), rows)
         except Invalid as refusal:
             raise Rejected("crashed", refusal.message) from None
-        return Pair(bench.scheme.score(before), bench.scheme.score(after))
+        return Pair(prompts.scheme.score(before), prompts.scheme.score(after))
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        self.bench.claim_draw()
+        self.prompts.claim_draw()
         self.screen(candidate)
-        old, new = self.bench.template(incumbent), self.bench.template(candidate)
+        old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if old == new:
             return Verdict(reason="within-noise", gain=0.0, why="the model gets the same text as before")
         verdict = self._shrink(incumbent, old, new) if self.metric == "tokens" else self._raise(incumbent, old, new)
@@ -96,9 +98,9 @@ class PromptJudge(CodeJudge):
 
     def _raise(self, incumbent: Version, old: Template, new: Template) -> Verdict:
         if guard := self.brief.guards.get("tokens"):
-            _hold("tokens", estimate([Pair(_tokens(self.bench.original), _tokens(new))]), guard.limit)
+            _hold("tokens", estimate([Pair(_tokens(self.prompts.original), _tokens(new))]), guard.limit)
         for pairs in self._looks(incumbent, old, new):
-            if reason := stats.decide(pairs, len(self.bench.split.deciding), self.brief.least_gain):
+            if reason := stats.decide(pairs, len(self.prompts.split.deciding), self.brief.least_gain):
                 return _scored(reason, stats.estimate(pairs), pairs)
         raise AssertionError("the last look always decides")
 
@@ -107,7 +109,7 @@ class PromptJudge(CodeJudge):
         if total.gain <= 0 or total.gain < self.brief.least_gain:
             return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 0)
         # Against the original, so that small losses cannot add up.
-        for pairs in self._looks(incumbent, self.bench.original, new):
+        for pairs in self._looks(incumbent, self.prompts.original, new):
             if stats.estimate(pairs).interval[1] < -self._score_limit:
                 break
         _hold("score", stats.estimate(pairs), self._score_limit)
@@ -115,8 +117,8 @@ class PromptJudge(CodeJudge):
 
     def conclude(self, final: Version) -> Verdict:
         super().screen(final)
-        old, new = self.bench.original, self.bench.template(final)
-        pairs = self._pairs(old, new, self.bench.split.sealed, f"{self.setting.frozen.uid} holdout")
+        old, new = self.prompts.original, self.prompts.template(final)
+        pairs = self._pairs(old, new, self.prompts.split.sealed, f"{self.context.frozen.uid} holdout")
         score = stats.estimate(pairs)
         if self.metric == "score":
             return _scored(stats.confirm(pairs), score, pairs)
@@ -130,17 +132,17 @@ class PromptJudge(CodeJudge):
 
     def _draw(self, incumbent: Version) -> str:
         """New with every keep, so that the replies which won a prompt its place are never used to defend it."""
-        return f"{self.bench.draw} {incumbent.id}"
+        return f"{self.prompts.draw} {incumbent.id}"
 
     def _looks(self, incumbent: Version, old: Template, new: Template) -> Iterator[list[Pair]]:
-        groups, pairs = list(self.bench.split.deciding), list[Pair]()
+        groups, pairs = list(self.prompts.split.deciding), list[Pair]()
         random.Random(self._draw(incumbent)).shuffle(groups)
         for size in stats.looks(len(groups)):
             pairs += self._pairs(old, new, groups[len(pairs) : size], self._draw(incumbent))
             yield pairs
 
     def _pairs(self, old: Template, new: Template, groups: Sequence[Group], draw: str) -> list[Pair]:
-        evaluator, rows = self.bench.evaluator, flat(groups)
+        evaluator, rows = self.prompts.evaluator, flat(groups)
         before = evaluator.grade(old, rows, f"{draw} before")
         try:
             after = evaluator.grade(new, rows, f"{draw} after")
@@ -150,22 +152,22 @@ class PromptJudge(CodeJudge):
 
     def _fixed_and_broken(self, old: Template, new: Template, kept: bool) -> dict[str, list[str]]:
         """From open rows only, since the proposer reads this."""
-        scheme, before = self.bench.scheme, self.bench.study(old)
+        scheme, before = self.prompts.scheme, self.prompts.study(old)
         failed = summary.failures(before, scheme)
         if not kept:  # a winner is studied next anyway, so only a loser's rows cost extra
             before = failed[:PROBE_ROWS] + [graded for graded in before if graded not in failed][:PROBE_ROWS]
-        after = self.bench.grade_open(new, [graded.row for graded in before])
+        after = self.prompts.grade_open(new, [graded.row for graded in before])
         if kept:
             self._save_for_holdout(after)
         return summary.moved(before, after, scheme)
 
     def _save_for_holdout(self, results: Sequence[Graded], growth: float = 1.2) -> None:
         """Tries may not spend what `finish` needs: both prompts on every sealed row."""
-        memo, left = self.setting.memo, self.setting.usd_left
-        one_side = fmean(graded.usd for graded in results) * len(flat(self.bench.split.sealed))
+        memo, left = self.context.memo, self.context.usd_left
+        one_side = fmean(graded.usd for graded in results) * len(flat(self.prompts.split.sealed))
         memo["original usd"] = memo.get("original usd") or one_side
         needed = 1.2 * memo.get("original usd") + growth * one_side
-        if left is not None and needed > left - self.bench.wallet.spent:
+        if left is not None and needed > left - self.prompts.wallet.spent:
             raise BudgetSpent(f"too little is left of `budget.usd` for the holdout, which takes about ${needed:.4f}")
         memo[HOLDOUT_USD] = needed
 

@@ -9,7 +9,7 @@ Calls block, and may come from any number of threads. A call that the model answ
 """
 
 from autoimprove.models.batch import each
-from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Outcome, Reply, Request, Usage
+from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Reply, ReplyOutcome, Request, Usage
 from autoimprove.models.model import Model
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import find_json, redact
@@ -21,8 +21,8 @@ __all__ = [
     "Model",
     "ModelFailure",
     "Outage",
-    "Outcome",
     "Reply",
+    "ReplyOutcome",
     "Request",
     "Settings",
     "Usage",

@@ -7,7 +7,7 @@ import msgspec
 
 from autoimprove.errors import Failure
 
-Outcome = Literal["ok", "blocked", "empty", "cut-off"]
+ReplyOutcome = Literal["ok", "blocked", "empty", "cut-off"]
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -26,7 +26,7 @@ class Usage(msgspec.Struct, frozen=True):
 
 class Reply(msgspec.Struct):
     text: str = ""  # for a block, the provider's reason if it gave one
-    outcome: Outcome = "ok"
+    outcome: ReplyOutcome = "ok"
     usage: Usage | None = None
     image: bytes = b""
     usd: float | None = None  # None when the price or the usage is unknown
@@ -53,7 +53,7 @@ class Outage(ModelFailure):
     """A rate limit, a server error or no connection, which outlasted the retries."""
 
 
-class Rejected(Exception):
+class FailedAttempt(Exception):
     """One failed attempt, as a provider reports it. The status is HTTP's, or 0 for no usable response."""
 
     def __init__(self, status: int, message: str, retry_after: str | None = None) -> None:

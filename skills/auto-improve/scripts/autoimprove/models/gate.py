@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from autoimprove.models.calls import Rejected
+from autoimprove.models.calls import FailedAttempt
 
 FIRST_WIDTH = 16
 PUSHBACK = (429, 503, 529)
@@ -31,7 +31,7 @@ class Gate:
         try:
             yield
             answered = True
-        except Rejected as rejection:
+        except FailedAttempt as rejection:
             pushed_back = rejection.status in PUSHBACK
             raise
         finally:

@@ -18,7 +18,7 @@ import msgspec
 from autoimprove import extras
 from autoimprove.errors import Failure
 from autoimprove.models.batch import pause
-from autoimprove.models.calls import Denied, Invalid, Outage, Rejected, Reply, Request, Usage
+from autoimprove.models.calls import Denied, FailedAttempt, Invalid, Outage, Reply, Request, Usage
 from autoimprove.models.gate import Gate
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import redact
@@ -94,7 +94,7 @@ class Model:
                 with self._gate.passing(), self.wallet.holding(most):
                     pause()
                     return self._attempt(request, most)
-            except Rejected as rejection:
+            except FailedAttempt as rejection:
                 first_failure = first_failure or time.monotonic()
                 pause(self._back_off(rejection, attempt, first_failure))
         raise AssertionError
@@ -123,7 +123,7 @@ class Model:
         self.wallet.pay(most if reply.usd is None and self.wallet.cap is not None else reply.usd)
         return reply
 
-    def _back_off(self, rejection: Rejected, attempt: int, first_failure: float) -> float:
+    def _back_off(self, rejection: FailedAttempt, attempt: int, first_failure: float) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
         cause, status, now = f"{self.name}: {redact(str(rejection))[:400]}", rejection.status, time.monotonic()
         if status in (401, 402, 403) or (status == 400 and re.search("API key|credit balance|usage limit", cause)):

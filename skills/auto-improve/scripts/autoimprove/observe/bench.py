@@ -11,7 +11,7 @@ from autoimprove.stats.estimate import Pair, estimate, mad
 from autoimprove.workloads.stopwatch import Stopwatch
 
 
-class Bench:
+class CommandBenchmark:
     def __init__(self, commands: list[str], warmup: int, timeout: float) -> None:
         self.commands, self.timeout, self.stopwatch = commands, timeout, Stopwatch()
         self.warmup = warmup

@@ -8,7 +8,7 @@ import yaml
 
 from autoimprove import bundled
 from autoimprove.brief import FILE_NAME
-from autoimprove.brief.prompt import PromptWorkload
+from autoimprove.brief.prompt import PromptSpec
 from autoimprove.errors import Refused
 from autoimprove.models import Model, Usage
 from autoimprove.workloads.prompt import examples
@@ -19,7 +19,7 @@ GOALS = {"score": "Raise the prompt's score", "tokens": "Shorten the prompt and 
 DOLLARS = 5
 
 
-def write(prompt: Path, eval_set: Path, terms: PromptWorkload, metric: str, iterations: int) -> list[str]:
+def write(prompt: Path, eval_set: Path, terms: PromptSpec, metric: str, iterations: int) -> list[str]:
     """Returns the files written. The bundled example is copied, since a run edits its prompt."""
     if os.path.lexists(FILE_NAME):
         raise Refused(f"{FILE_NAME} is already here", "edit it, or delete it and run this again")
@@ -29,7 +29,7 @@ def write(prompt: Path, eval_set: Path, terms: PromptWorkload, metric: str, iter
     model = Model(terms.model)
     copies = {path.name: path.read_bytes() for path in (prompt, eval_set) if path.parent == bundled.FOLDER}
     names = [path.name if path.parent == bundled.FOLDER else os.path.relpath(path) for path in (prompt, eval_set)]
-    plain = msgspec.to_builtins(PromptWorkload())
+    plain = msgspec.to_builtins(PromptSpec())
     chosen = msgspec.to_builtins(msgspec.structs.replace(terms, prompt=names[0], eval_set=names[1], model=model.name))
     brief = {
         "goal": GOALS[metric],

@@ -20,7 +20,7 @@ SMALL_PROJECT = 1000  # entries; in a larger one, files are checked once per try
 HOME_FOLDERS = (".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches")
 
 
-class Copy:
+class PrivateCopy:
     def __init__(self, frozen: Frozen, slot: str) -> None:
         self.frozen = frozen
         self.folder = frozen.workspace / slot

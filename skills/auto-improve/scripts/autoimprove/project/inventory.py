@@ -24,7 +24,7 @@ def is_dependency(path: str) -> bool:
     return os.path.basename(path) == "node_modules" or any(os.path.exists(f"{path}/{mark}") for mark in marks)
 
 
-class Survey:
+class Inventory:
     def __init__(self, project: Project) -> None:
         self.project, self.root = project, str(project.root)
         self.ignored = git.ignored(project.root) if (project.root / ".git").exists() else set()

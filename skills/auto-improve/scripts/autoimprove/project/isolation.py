@@ -10,7 +10,7 @@ from pathlib import Path
 from autoimprove.brief import FILE_NAME
 from autoimprove.errors import Refused
 from autoimprove.project import git
-from autoimprove.project.inventory import Survey
+from autoimprove.project.inventory import Inventory
 from autoimprove.project.layout import Project
 from autoimprove.wording import listing
 
@@ -66,7 +66,7 @@ def new_worktree(project: Project) -> Iterator[Project]:
 
 def _carry_over(project: Project, tree: Path) -> None:
     """The uncommitted state, and links to the dependencies."""
-    root, entries = project.root, Survey(project).entries()
+    root, entries = project.root, Inventory(project).entries()
     for entry in entries:
         if entry.kind == "shared" and not (tree / entry.path).exists():
             (tree / entry.path).parent.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ LEADING_OUT = ("OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CLAUDECO
 OUTPUT_BYTES = 2**20  # of the end of what it prints
 
 
-class Ending(NamedTuple):
+class AgentResult(NamedTuple):
     said: str
     fault: str = ""
     busy: bool = False
@@ -52,12 +52,12 @@ class Agent(Proposer):
     def command(self, briefing: Briefing, private: Path) -> str | list[str]:
         return self.name
 
-    def ending(self, result: process.Result) -> Ending:
+    def ending(self, result: process.Result) -> AgentResult:
         if result.code in (126, 127):
             fix = "give a program on PATH, or a path that is absolute or lies in the project"
             raise Failure(f"the agent could not be started:\n{result.tail}", fix)
         fault = "" if result.ok else result.tail
-        return Ending(result.stdout.decode(errors="replace"), fault, bool(BUSY.search(fault)))
+        return AgentResult(result.stdout.decode(errors="replace"), fault, bool(BUSY.search(fault)))
 
     def propose(self, briefing: Briefing) -> Proposal:
         with self.scratch.holding(briefing.incumbent) as root:
@@ -148,21 +148,21 @@ class Claude(Assistant):
             *([] if briefing.usd_left is None else [f"--max-budget-usd={max(briefing.usd_left, 1e-6):.6f}"]),
         ]
 
-    def ending(self, result: process.Result) -> Ending:
+    def ending(self, result: process.Result) -> AgentResult:
         try:
             told = json.loads(result.stdout.splitlines()[-1])
             usd = float(told["total_cost_usd"])
         except (IndexError, KeyError, TypeError, ValueError):
-            return Ending("", f"claude gave no result:\n{result.tail}", usd=None)
+            return AgentResult("", f"claude gave no result:\n{result.tail}", usd=None)
         said, status = str(told.get("result") or "; ".join(told.get("errors", []))), told.get("api_error_status")
         if result.over:
-            return Ending("", str(result.over), usd=usd)
+            return AgentResult("", str(result.over), usd=usd)
         if not told.get("is_error"):
-            return Ending(said, usd=usd)
+            return AgentResult(said, usd=usd)
         if not usd and (status in (401, 403) or told.get("api_error") == "no_credential"):
             raise Failure(f"claude cannot sign in: {said}", "run `claude` and sign in, then run the same command again")
         busy = told.get("terminal_reason") == "api_error" and (not status or status == 429 or status >= 500)
-        return Ending("", tail(said.encode(errors="replace")) or "claude failed", busy, usd)
+        return AgentResult("", tail(said.encode(errors="replace")) or "claude failed", busy, usd)
 
 
 def agent_named(session: Session, name: str, model: str) -> Agent:

@@ -43,7 +43,7 @@ class ModelProposer(Proposer):
             with self._studying:
                 if store.run.kind == "prompt":
                     parts.insert(1, f"# Failures\n\n{failure_report(self.session, incumbent)}")
-                cap, left = briefing.usd_left, self.session.setting().usd_left
+                cap, left = briefing.usd_left, self.session.context().usd_left
             if cap is not None and left is not None:  # finding the failures may have cost something
                 cap = min(cap, left - (store.get(HOLDOUT_USD) or 0.0))
             room = THINKING_TOKENS + sum(map(len, texts.values())) // 2

@@ -6,28 +6,30 @@ from autoimprove.run.session import Say, Session
 from autoimprove.run.store import Store, find_root, run_ids
 from autoimprove.version import Version
 from autoimprove.workloads.prompt import summary
-from autoimprove.workloads.prompt.workload import FAILURES_WANTED, Bench
+from autoimprove.workloads.prompt.workload import FAILURES_WANTED, PromptWorkload
 
 
-def open_run(start: Path, say: Say) -> Bench | None:
+def open_run(start: Path, say: Say) -> PromptWorkload | None:
     """The prompt run that is under way here, if there is one."""
     root = find_root(start.resolve())
     if not (root and run_ids(root)):
         return None
     store = Store.find(root)
-    return Bench(Session(store, say).setting()) if store.run.kind == "prompt" and not store.run.outcome else None
+    return (
+        PromptWorkload(Session(store, say).context()) if store.run.kind == "prompt" and not store.run.outcome else None
+    )
 
 
 def failure_report(session: Session, version: Version) -> str:
-    bench = Bench(session.setting())
-    results = bench.study(bench.template(version))
-    failed = summary.failures(results, bench.scheme)
+    prompts = PromptWorkload(session.context())
+    results = prompts.study(prompts.template(version))
+    failed = summary.failures(results, prompts.scheme)
     lines = [
         "The prompt has a `## System` and a `## User` section, and must make the model reply with a JSON object "
-        f"with the keys: {', '.join(bench.scheme.fields)}.",
+        f"with the keys: {', '.join(prompts.scheme.fields)}.",
         f"Inputs that it may use: {', '.join('{{' + name + '}}' for name in results[0].row.inputs)}.",
         "Other rows decide what is kept, and a prompt that quotes rows is rejected: state the rule behind a failure.",
-        f"{bench.model.name} gets {len(failed)} of {len(results)} open rows wrong.",
+        f"{prompts.model.name} gets {len(failed)} of {len(results)} open rows wrong.",
         *map(summary.describe_confusion, summary.confusions(failed)),
         *(summary.describe_failure(graded, 600) for graded in failed[: 2 * FAILURES_WANTED]),
     ]

@@ -29,10 +29,10 @@ def take_profile(session: Session, patience: float) -> None:
         return
     from autoimprove.observe.profile import profile
 
-    setting = session.setting()
-    setting = dataclasses.replace(setting, deadline=min(setting.deadline, time.monotonic() + patience))
+    context = session.context()
+    context = dataclasses.replace(context, deadline=min(context.deadline, time.monotonic() + patience))
     try:
-        spots = profile(setting, session.incumbent, store.run.value or 0.0)
+        spots = profile(context, session.incumbent, store.run.value or 0.0)
     except (Rejected, Failure):
         spots = []
     store[_profile_key(store)] = msgspec.to_builtins(spots)

@@ -32,7 +32,7 @@ class Meter(NamedTuple):
         return math.inf if self.cap is None else max(0.0, self.cap - self.used)
 
 
-class Usage(NamedTuple):
+class BudgetUse(NamedTuple):
     iterations: Meter
     minutes: Meter
     usd: Meter
@@ -61,12 +61,12 @@ class Usage(NamedTuple):
         )
 
 
-def usage(store: Store) -> Usage:
+def usage(store: Store) -> BudgetUse:
     run = store.run
     # An image iteration holds several variants; anywhere else each candidate is an iteration.
     last = store.tries(last=1) if run.kind == "image" else []
     iterations = (last[0].round or 0) if last else store.count()
-    return Usage(
+    return BudgetUse(
         Meter(iterations, run.budget.iterations),
         Meter(seconds_used(run) / 60, run.budget.minutes),
         Meter(store.spent(), run.budget.usd),

@@ -65,7 +65,7 @@ def _close(session: Session, outcome: Outcome) -> Outcome:
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
     session.frozen.discard_copies()
-    open_runs.withdraw(session.store.root)
+    open_runs.unregister(session.store.root)
     return outcome
 
 

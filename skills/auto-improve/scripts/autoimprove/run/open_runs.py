@@ -10,7 +10,7 @@ from typing import NamedTuple
 from autoimprove.files import cache_folder, digest
 
 
-class Presence(NamedTuple):
+class OpenRun(NamedTuple):
     root: Path
     driver: str
 
@@ -19,7 +19,7 @@ def _note(root: Path) -> Path:
     return cache_folder() / "open" / digest(os.fsencode(root))[:16]
 
 
-def announce(root: Path, driver: str | None = None) -> None:
+def register(root: Path, driver: str | None = None) -> None:
     """With no `driver`, the present one stays."""
     note = _note(root)
     if driver is not None or not note.exists():
@@ -27,10 +27,10 @@ def announce(root: Path, driver: str | None = None) -> None:
         note.write_bytes(os.fsencode(f"{root}\n{driver or ''}\n"))
 
 
-def withdraw(root: Path) -> None:
+def unregister(root: Path) -> None:
     _note(root).unlink(missing_ok=True)
 
 
-def everywhere() -> list[Presence]:
+def registered() -> list[OpenRun]:
     notes = [os.fsdecode(note.read_bytes()).split("\n") for note in (cache_folder() / "open").glob("*")]
-    return [Presence(Path(lines[0]), lines[1]) for lines in notes if len(lines) == 3]
+    return [OpenRun(Path(lines[0]), lines[1]) for lines in notes if len(lines) == 3]

@@ -14,7 +14,7 @@ from autoimprove.project.frozen import Frozen
 from autoimprove.run import budget, lock, open_runs, watch
 from autoimprove.run.store import Store
 from autoimprove.version import Version
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 Say = Callable[[str], None]
 
@@ -37,9 +37,9 @@ class Session:
     def on_disk(self) -> Version:
         return Version.read(self.store.root, self.store.run.targets)
 
-    def setting(self, holdout: bool = False, lane: int = 0) -> Setting:
+    def context(self, holdout: bool = False, lane: int = 0) -> Context:
         run, usage = self.store.run, budget.usage(self.store)
-        return Setting(
+        return Context(
             brief=run.brief,
             folder=os.path.dirname(run.brief_path),
             frozen=self.frozen,
@@ -54,7 +54,7 @@ class Session:
         )
 
     def judge(self, holdout: bool = False, lane: int = 0) -> Judge:
-        return judge_for(self.setting(holdout, lane))
+        return judge_for(self.context(holdout, lane))
 
     @contextlib.contextmanager
     def leaving_target_as(self, wanted: Version, expected: Version, because: str) -> Iterator[str | None]:
@@ -110,5 +110,5 @@ def opened(
         session = Session(store, say)
         session.settle()
         if not store.run.outcome:
-            open_runs.announce(store.root)  # again, in case the cache was wiped or the project moved
+            open_runs.register(store.root)  # again, in case the cache was wiped or the project moved
         yield session

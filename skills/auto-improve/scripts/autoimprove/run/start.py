@@ -11,7 +11,7 @@ from autoimprove.brief.load import load
 from autoimprove.errors import Refused
 from autoimprove.project import git, isolation
 from autoimprove.project.home import home_of
-from autoimprove.project.inventory import Survey, is_dependency
+from autoimprove.project.inventory import Inventory, is_dependency
 from autoimprove.project.layout import Project
 from autoimprove.run import budget, lock, open_runs, watch
 from autoimprove.run.records import Findings, Run
@@ -57,7 +57,7 @@ def _start(project: Project, examine: Examine, say: Say) -> tuple[Store, Finding
             run.baseline, run.value, run.started = findings.baseline, findings.baseline.value, budget.now()
             session.store.save()
         folder = draft.rename(new_run_folder(project.root))
-        open_runs.announce(project.root)
+        open_runs.register(project.root)
     return Store(project.root, folder), findings
 
 
@@ -92,9 +92,9 @@ def _draft(project: Project, folder: Path, say: Say) -> Iterator[Session]:
         store.keep_version(original)
         session = Session(store, say)
         try:
-            survey = Survey(project)
-            entries = survey.entries()
-            session.frozen.fill((entry, survey.content(entry)) for entry in entries)
+            inventory = Inventory(project)
+            entries = inventory.entries()
+            session.frozen.fill((entry, inventory.content(entry)) for entry in entries)
             shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{root}/{e.path}")]
             if shared:
                 say(f"linked, not copied, so the workload must only read them: {listing(shared)}")

@@ -23,11 +23,11 @@ class Pace(NamedTuple):
     noise: float = 0.0  # about how far one sample strays, as a fraction of the value
 
 
-class Standing(NamedTuple):
+class MeanGain(NamedTuple):
     mean: float
     error: float
 
-    def trails(self, other: "Standing") -> bool:
+    def trails(self, other: "MeanGain") -> bool:
         return other.mean - self.mean > SURE * math.hypot(self.error, other.error)
 
 
@@ -37,8 +37,8 @@ class Bar(NamedTuple):
     least: float  # the smallest gain worth keeping
     proof: float = 0.0  # standard errors above zero
 
-    def cleared_by(self, standing: Standing) -> bool:
-        return standing.mean >= self.least and (not self.proof or standing.mean > self.proof * standing.error)
+    def cleared_by(self, mean_gain: MeanGain) -> bool:
+        return mean_gain.mean >= self.least and (not self.proof or mean_gain.mean > self.proof * mean_gain.error)
 
 
 def second_chance(rivals: int) -> float:
@@ -49,13 +49,13 @@ def second_chance(rivals: int) -> float:
     return NormalDist().inv_cdf(1 - 0.003 / rivals)  # far under 0.05, for repeated looks and estimated noise
 
 
-def standings(samples: Mapping[K, Sequence[float]], noise: float) -> dict[K, Standing]:
+def mean_gains(samples: Mapping[K, Sequence[float]], noise: float) -> dict[K, MeanGain]:
     """Each rival's noise leans on the field's, and the field's on the baseline's, until it has shown its own."""
     means = {key: fmean(values) for key, values in samples.items()}
     scatter = {key: sum((value - means[key]) ** 2 for value in values) for key, values in samples.items()}
     pooled = (TRUST * noise**2 + sum(scatter.values())) / (TRUST + sum(len(v) - 1 for v in samples.values()))
     return {
-        key: Standing(means[key], math.sqrt((TRUST * pooled + scatter[key]) / (TRUST + len(values) - 1) / len(values)))
+        key: MeanGain(means[key], math.sqrt((TRUST * pooled + scatter[key]) / (TRUST + len(values) - 1) / len(values)))
         for key, values in samples.items()
     }
 
@@ -64,11 +64,11 @@ def call(samples: Mapping[K, Sequence[float]], pace: Pace, bar: Bar) -> tuple[K 
     """The winner; or who runs on, and how many more samples each may take; or neither, if nobody can win."""
     if short := {key: pace.fewest - len(values) for key, values in samples.items() if len(values) < pace.fewest}:
         return None, short
-    table = standings(samples, pace.noise)
+    table = mean_gains(samples, pace.noise)
 
     def has_hope(key: K) -> bool:
         (mean, error), count = table[key], len(samples[key])
-        at_best = Standing(mean + CLEAR * error, error * math.sqrt(count / pace.most))
+        at_best = MeanGain(mean + CLEAR * error, error * math.sqrt(count / pace.most))
         return bar.cleared_by(at_best if count < pace.most else table[key])
 
     hopeful = [key for key in table if has_hope(key)]

@@ -29,7 +29,7 @@ def evidence(values: Sequence[float], prior: float = 0.25) -> float:
     return math.exp(min(700.0, (math.log(prior / (count + prior)) - count * math.log1p(-total * total / room)) / 2))
 
 
-def tamed(values: Sequence[float]) -> list[float]:
+def winsorized(values: Sequence[float]) -> list[float]:
     """Clip wild values. The limit depends on sizes alone, so it favours neither sign."""
     limit = 2 * median([abs(value) for value in values if value] or [0.0])
     return [max(-limit, min(limit, value)) for value in values]
@@ -59,10 +59,10 @@ def decide(pairs: Sequence[Pair], rule: Rule, band: Callable[[], float] = lambda
         return "worse" if count > 1 and max(contrasts) < -0.5 else None
     total = estimate(pairs, rule.better)
     # Half of min_gain is a margin for any bias that the two copies keep from pair to pair.
-    proven = evidence(tamed([value - rule.min_gain / 2 for value in contrasts])) >= CONVINCING
+    proven = evidence(winsorized([value - rule.min_gain / 2 for value in contrasts])) >= CONVINCING
     if proven and total.gain > rule.min_gain and total.gain > band_after(band(), count):
         return "better"
-    typical = tamed(contrasts)
+    typical = winsorized(contrasts)
     noise = spread(typical)
     hope = max(fmean(typical), total.gain) + 2 * noise / math.sqrt(count)
     reach = max(rule.min_gain, rule.min_gain / 2 + 3 * noise / math.sqrt(rule.most_pairs))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
-from autoimprove.workloads.context import Setting
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.context import Context
+from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.stopwatch import Stopwatch
 
 
@@ -20,13 +20,13 @@ class Trial:
 
 
 class Workload(ABC):
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.brief = setting, setting.brief
-        self.sites = Site(setting, "a"), Site(setting, "b")
-        self.judge_site = Site(setting, "j")
+    def __init__(self, context: Context) -> None:
+        self.context, self.brief = context, context.brief
+        self.sandboxes = Sandbox(context, "a"), Sandbox(context, "b")
+        self.judge_sandbox = Sandbox(context, "j")
         self.stopwatches: dict[tuple[str, str], Stopwatch] = {}  # by the ids of the two versions
-        holdout = setting.brief.holdout.inputs if setting.holdout else ""
-        self.generator = holdout or setting.brief.workload.inputs
+        holdout = context.brief.holdout.inputs if context.holdout else ""
+        self.generator = holdout or context.brief.workload.inputs
 
     @abstractmethod
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:

@@ -21,7 +21,7 @@ class Memo(Protocol):
 
 
 @dataclass
-class Setting:
+class Context:
     brief: Brief
     folder: str  # the brief's, from the project's root
     frozen: Frozen

@@ -6,32 +6,32 @@ from pathlib import Path
 from autoimprove import process
 from autoimprove.errors import Failure, Rejected
 from autoimprove.process import system
-from autoimprove.project.copy import Copy
+from autoimprove.project.copy import PrivateCopy
 from autoimprove.version import Version
 from autoimprove.workloads.command import metric_aliases
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
 
 
-class Site:
+class Sandbox:
     """`side` is a for the incumbent, b for the candidate, and j or o for the generator and the original."""
 
-    def __init__(self, setting: Setting, side: str) -> None:
-        self.setting, self.side = setting, side
-        self.copy = Copy(setting.frozen, f"{setting.lane}{side}")
-        self.cwd = self.copy.project / setting.folder
+    def __init__(self, context: Context, side: str) -> None:
+        self.context, self.side = context, side
+        self.copy = PrivateCopy(context.frozen, f"{context.lane}{side}")
+        self.cwd = self.copy.project / context.folder
         self._on_trial = False
         self.patience: float | None = None  # overrides the allowance for the workload
 
     def hold(self, version: Version, holdout: bool = False, aliases: metric_aliases.Aliases | None = None) -> None:
-        aliases, self._on_trial = aliases or {}, self.side == "b" and version != self.setting.original
-        build = (lambda: self._build(aliases)) if aliases or self.setting.brief.workload.build else None
+        aliases, self._on_trial = aliases or {}, self.side == "b" and version != self.context.original
+        build = (lambda: self._build(aliases)) if aliases or self.context.brief.workload.build else None
         self.copy.hold(version, build, holdout, ",".join(aliases.values()))
 
     def _build(self, aliases: metric_aliases.Aliases) -> None:
-        metric_aliases.disguise_files(self.setting, self.copy.project, aliases)
-        if command := self.setting.brief.workload.build:
+        metric_aliases.disguise_files(self.context, self.copy.project, aliases)
+        if command := self.context.brief.workload.build:
             result = self.run(command, 0, "build")
             if not result.ok:
                 raise self.fault("crashed", f"the build failed:\n{result.tail}")
@@ -39,7 +39,7 @@ class Site:
     def import_roots(self) -> list[Path]:
         """Folders that must come first on Python's path, or an editable install would run the user's tree."""
         roots = []
-        for name in self.setting.original.files:
+        for name in self.context.original.files:
             if name.endswith(".py"):
                 folder = (self.copy.project / name).parent
                 while (folder / "__init__.py").exists() and folder != self.copy.project:
@@ -50,7 +50,7 @@ class Site:
 
     def environment(self, seed: int) -> dict[str, str]:
         inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")}
-        tools = [venv / system.VENV_BIN for venv in virtual_environments(self.setting)[:1]]
+        tools = [venv / system.VENV_BIN for venv in virtual_environments(self.context)[:1]]
         tools += [folder / "node_modules" / ".bin" for folder in (self.cwd, self.copy.project)]
         modules = [*map(str, self.import_roots()), *filter(None, [inherited.get("PYTHONPATH")])]
         return inherited | {
@@ -66,18 +66,18 @@ class Site:
 
     def allowance(self, step: str) -> float:
         """Seconds for one step. A candidate gets many times what the original took, so that a hang ends soon."""
-        usual = self.setting.memo.get(f"seconds:{step}")
-        limit = max(10.0, 20 * usual) if usual and self._on_trial and not self.setting.holdout else PATIENCE
-        stated = self.setting.brief.workload.timeout
+        usual = self.context.memo.get(f"seconds:{step}")
+        limit = max(10.0, 20 * usual) if usual and self._on_trial and not self.context.holdout else PATIENCE
+        stated = self.context.brief.workload.timeout
         if stated:
             limit = stated if step == "workload" else max(limit, stated)
         if self.patience and step == "workload":
             limit = self.patience
-        return min(limit, self.setting.seconds_left())
+        return min(limit, self.context.seconds_left())
 
     def took(self, step: str, seconds: float) -> None:
-        if not self._on_trial and seconds > 1.5 * (self.setting.memo.get(f"seconds:{step}") or 0):
-            self.setting.memo[f"seconds:{step}"] = seconds
+        if not self._on_trial and seconds > 1.5 * (self.context.memo.get(f"seconds:{step}") or 0):
+            self.context.memo[f"seconds:{step}"] = seconds
 
     def run(
         self,
@@ -98,15 +98,15 @@ class Site:
             watch_memory=watch_memory,
         )
         if result.over:
-            what = self.setting.brief.workload.command if step == "workload" else command
+            what = self.context.brief.workload.command if step == "workload" else command
             raise self.fault("timeout" if result.over.limit == "time" else "crashed", f"`{what}`\n{result.tail}")
         self.took(step, result.cost.wall)
         return result
 
     def fault(self, reason: str, why: str) -> Rejected | Failure:
         """Only the candidate can lose. When anything else breaks, nothing has been learned about it."""
-        self.setting.seconds_left()
-        why = metric_aliases.reveal(why.replace(f"{self.copy.project}/", ""), self.setting.memo.get("aliases") or {})
+        self.context.seconds_left()
+        why = metric_aliases.reveal(why.replace(f"{self.copy.project}/", ""), self.context.memo.get("aliases") or {})
         if self.side == "b":
             return Rejected(reason, why)
         return Failure(
@@ -116,10 +116,10 @@ class Site:
         )
 
 
-def virtual_environments(setting: Setting) -> list[Path]:
+def virtual_environments(context: Context) -> list[Path]:
     """The project's, nearest to the brief first."""
-    root = setting.frozen.root
-    folders = [root / folder for folder in (Path(setting.folder), *Path(setting.folder).parents)]
+    root = context.frozen.root
+    folders = [root / folder for folder in (Path(context.folder), *Path(context.folder).parents)]
     return [path for folder in folders for name in (".venv", "venv", "env") if _is_venv(path := folder / name)]
 
 

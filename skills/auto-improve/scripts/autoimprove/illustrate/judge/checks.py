@@ -50,7 +50,7 @@ class Judgement(msgspec.Struct, frozen=True):
         return [answer for answer in self.checks if answer.passed is False]
 
 
-class Judge:
+class ImageChecker:
     """It is given the original subject and never a variant's text, which could talk the model round."""
 
     def __init__(self, style: Style, subject: str, vision: Model | None) -> None:

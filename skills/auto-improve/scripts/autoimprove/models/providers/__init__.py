@@ -2,7 +2,7 @@
 
 import os
 
-from autoimprove.models.calls import Denied, Rejected
+from autoimprove.models.calls import Denied, FailedAttempt
 
 TIMEOUT_SECONDS = 300
 
@@ -16,10 +16,10 @@ def key(*variables: str, otherwise: str = "") -> str:
     raise Denied(f"{variables[0]} is not set", f"set it{otherwise}")
 
 
-def unreachable(error: Exception) -> Rejected:
-    return Rejected(0, f"no response: {error.__cause__ or error}")
+def unreachable(error: Exception) -> FailedAttempt:
+    return FailedAttempt(0, f"no response: {error.__cause__ or error}")
 
 
-def garbled() -> Rejected:
+def garbled() -> FailedAttempt:
     """A 200 that is not the API's, such as a proxy's page."""
-    return Rejected(0, "the server's response is not in the provider's format")
+    return FailedAttempt(0, "the server's response is not in the provider's format")

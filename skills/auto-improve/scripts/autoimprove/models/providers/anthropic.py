@@ -5,7 +5,7 @@ from typing import Any
 
 import anthropic
 
-from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage
+from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage
 from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
 from autoimprove.models.providers.claude_cli import STOPS, content
 
@@ -27,14 +27,14 @@ class Client:
                 extra_body=self.parameters,
             )
             text = "".join(block.text for block in message.content if block.type == "text")
-            outcome: Outcome = STOPS.get(message.stop_reason or "", "ok")
+            outcome: ReplyOutcome = STOPS.get(message.stop_reason or "", "ok")
             used = message.usage
             if not used:
                 return Reply(text, outcome)
             cached = (used.cache_read_input_tokens or 0) + (used.cache_creation_input_tokens or 0)
             return Reply(text, outcome, Usage(used.input_tokens + cached, used.output_tokens))
         except anthropic.APIStatusError as error:
-            raise Rejected(error.status_code, str(error.body), error.response.headers.get("retry-after")) from None
+            raise FailedAttempt(error.status_code, str(error.body), error.response.headers.get("retry-after")) from None
         except anthropic.APIError as error:
             raise unreachable(error) from None
         except (AttributeError, TypeError, ValueError):

@@ -9,10 +9,14 @@ from typing import Any
 import msgspec
 
 from autoimprove import process
-from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, encoded, media_type
+from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, encoded, media_type
 from autoimprove.models.providers import TIMEOUT_SECONDS
 
-STOPS: dict[str, Outcome] = {"max_tokens": "cut-off", "model_context_window_exceeded": "cut-off", "refusal": "blocked"}
+STOPS: dict[str, ReplyOutcome] = {
+    "max_tokens": "cut-off",
+    "model_context_window_exceeded": "cut-off",
+    "refusal": "blocked",
+}
 COMMAND = [
     *("claude", "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
     *("--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
@@ -54,11 +58,11 @@ class Client:
             ending = json.loads(result.stdout.splitlines()[-1])
             text, used = ending["result"], ending["usage"]
         except (IndexError, KeyError, ValueError):
-            raise Rejected(0 if result.over else 400, f"claude gave no result: {result.tail}") from None
+            raise FailedAttempt(0 if result.over else 400, f"claude gave no result: {result.tail}") from None
         outcome = STOPS.get(ending.get("stop_reason"), "ok")
         if ending.get("is_error") and "output token maximum" in text:
             outcome = "cut-off"
         elif ending.get("is_error") and outcome == "ok":
-            raise Rejected(ending.get("api_error_status") or (401 if "/login" in text else 0), text)
+            raise FailedAttempt(ending.get("api_error_status") or (401 if "/login" in text else 0), text)
         given = sum(used.get(f"{kind}input_tokens", 0) for kind in ("", "cache_read_", "cache_creation_"))
         return Reply(text, outcome, Usage(given, used.get("output_tokens", 0)), usd=ending.get("total_cost_usd"))

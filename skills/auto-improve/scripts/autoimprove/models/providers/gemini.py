@@ -6,7 +6,7 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, media_type
+from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, media_type
 from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
 
 BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")  # some also as IMAGE_...
@@ -39,7 +39,7 @@ class Client:
             return _read(self.client.models.generate_content(model=self.model, contents=message, config=config))
         except errors.APIError as error:
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
-            raise Rejected(error.code, error.message or str(error), retry_after) from None
+            raise FailedAttempt(error.code, error.message or str(error), retry_after) from None
         except httpx2.HTTPError as error:
             raise unreachable(error) from None
         except ValueError:
@@ -62,5 +62,5 @@ def _read(response: types.GenerateContentResponse) -> Reply:
         return Reply(stop, "blocked", usage)
     parts = [part for part in (candidate.content and candidate.content.parts) or [] if not part.thought]
     images = [part.inline_data.data for part in parts if part.inline_data and part.inline_data.data]
-    outcome: Outcome = "cut-off" if stop == "MAX_TOKENS" else "ok"
+    outcome: ReplyOutcome = "cut-off" if stop == "MAX_TOKENS" else "ok"
     return Reply("".join(part.text or "" for part in parts), outcome, usage, images[-1] if images else b"")

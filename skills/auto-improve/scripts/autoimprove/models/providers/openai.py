@@ -6,10 +6,10 @@ from typing import Any
 
 import openai
 
-from autoimprove.models.calls import Outcome, Rejected, Reply, Request, Usage, encoded, media_type
+from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, encoded, media_type
 from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
 
-STOPS: dict[str, Outcome] = {"length": "cut-off", "content_filter": "blocked"}
+STOPS: dict[str, ReplyOutcome] = {"length": "cut-off", "content_filter": "blocked"}
 BLOCKS = ("content_filter", "content_policy_violation", "moderation_blocked")
 
 
@@ -30,7 +30,7 @@ class Client:
             if error.code in BLOCKS:
                 return Reply(error.message, "blocked", Usage(0, 0))
             status = 402 if error.code == "insufficient_quota" else error.status_code
-            raise Rejected(status, str(error.body), error.response.headers.get("retry-after")) from None
+            raise FailedAttempt(status, str(error.body), error.response.headers.get("retry-after")) from None
         except openai.APIError as error:
             raise unreachable(error) from None
         except (AttributeError, IndexError, TypeError, ValueError):

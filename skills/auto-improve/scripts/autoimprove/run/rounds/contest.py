@@ -89,13 +89,13 @@ class Contest:
             share = max(1, backend.slots // len(running))
             # Until it has passed its checks, a candidate gets one sample.
             counts = {entrant: min(room, share) if samples[entrant] else 1 for entrant, room in running.items()}
-            self._run(backend, [(e, job) for e, count in counts.items() for job in self._glimpses(e, count)])
+            self._run(backend, [(e, job) for e, count in counts.items() for job in self._race_jobs(e, count)])
         return None
 
-    def _glimpses(self, entrant: Entrant, count: int) -> list[Job]:
+    def _race_jobs(self, entrant: Entrant, count: int) -> list[Job]:
         """Every candidate gets the same seeds, so that none is ahead by an easier input."""
         turns = [turn for turn in range(self.pace.most) if turn not in entrant.progress.pairs][:count]
-        return [Job("glimpse", entrant.rival, entrant.version, self.seed + turn, turn) for turn in turns]
+        return [Job("race_sample", entrant.rival, entrant.version, self.seed + turn, turn) for turn in turns]
 
     def _samples(self, field: list[Entrant]) -> dict[Entrant, list[float]]:
         return {entrant: [*map(self._improvement, entrant.progress.pairs.values())] for entrant in field}
@@ -146,19 +146,19 @@ class Contest:
     def results(self, cut_short: Verdict | None) -> Iterator[tuple[Entrant, Verdict]]:
         """`cut_short` is the verdict of the undecided if the time ended before any keep."""
         sampled = [entrant for entrant in self.entrants if entrant.progress.pairs]
-        table = race.standings(self._samples(sampled), self.pace.noise)
+        table = race.mean_gains(self._samples(sampled), self.pace.noise)
         fallback = None if self.kept else cut_short
         for entrant in self.entrants:
             yield entrant, entrant.progress.verdict or copy.deepcopy(fallback) or self._outraced(entrant, table)
         yield from ((entrant, entrant.progress.verdict) for entrant in self.merges if entrant.progress.verdict)
 
-    def _outraced(self, entrant: Entrant, table: dict[Entrant, race.Standing]) -> Verdict:
+    def _outraced(self, entrant: Entrant, table: dict[Entrant, race.MeanGain]) -> Verdict:
         """For one that never reached a confirmation. Its figures are the race's."""
         pairs, own = list(entrant.progress.pairs.values()), table[entrant]
         total = estimate(pairs, self.brief.metric.better)
         margin = race.SURE * own.error * (1 - total.gain if self.brief.metric.name in RUN_METRICS else 1.0)
         total = total._replace(interval=(total.gain - margin, total.gain + margin))
-        ahead = [race.Standing(0.0, 0.0), *(table[leader] for leader in self.kept[:1])]
+        ahead = [race.MeanGain(0.0, 0.0), *(table[leader] for leader in self.kept[:1])]
         verdict = Verdict.of("worse" if any(map(own.trails, ahead)) else "within-noise", total, len(pairs))
         if self.kept and own.mean > MERGE_PROOF * own.error:
             verdict.why = f"it led the old incumbent, but was outraced by {self.kept[0].note!r}"

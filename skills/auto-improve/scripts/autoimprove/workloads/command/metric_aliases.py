@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from autoimprove.version import FileState
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 
 Aliases = dict[str, str]  # a metric's name -> the secret one
 PRINTS = r"(?:[pP]rint|echo|puts|cout|console\.log|stdout\.write)"
@@ -27,9 +27,9 @@ def disguise(code: str, aliases: Aliases) -> str:
     return code
 
 
-def disguise_files(setting: Setting, project: Path, aliases: Aliases) -> None:
-    targets = {(project / name).resolve() for name in setting.original.files}
-    for path in {project / found for name in aliases for found in setting.frozen.mentioning(name)}:
+def disguise_files(context: Context, project: Path, aliases: Aliases) -> None:
+    targets = {(project / name).resolve() for name in context.original.files}
+    for path in {project / found for name in aliases for found in context.frozen.mentioning(name)}:
         if path.suffix not in NOT_CODE and path.resolve() not in targets:
             state = FileState.read(path)
             if state.data and b"\0" not in state.data:

@@ -32,7 +32,7 @@ class Output(NamedTuple):
 MISSING = Output("", "(no such file)")
 
 
-class Outcome(NamedTuple):
+class CommandOutputs(NamedTuple):
     code: int
     stdout: Output
     files: dict[str, Output]
@@ -47,12 +47,12 @@ class Outcome(NamedTuple):
         return cls(code, Output.read(stdout, copy=copy), read)
 
 
-def exit_difference(expected: Outcome, actual: Outcome) -> str | None:
+def exit_difference(expected: CommandOutputs, actual: CommandOutputs) -> str | None:
     return None if expected.code == actual.code else f"exit code: expected {expected.code}, got {actual.code}"
 
 
 def difference(
-    expected: Outcome, actual: Outcome, files: list[str], measured: list[str], tolerance: float | None
+    expected: CommandOutputs, actual: CommandOutputs, files: list[str], measured: list[str], tolerance: float | None
 ) -> str | None:
     """The values of `measured` numbers are left out, since those are meant to change."""
     pairs = {"output": (expected.stdout, actual.stdout)}
@@ -61,7 +61,7 @@ def difference(
     return exit_difference(expected, actual) or next(filter(None, found), None)
 
 
-def differing_files(first: Outcome, second: Outcome, tolerance: float | None) -> list[str]:
+def differing_files(first: CommandOutputs, second: CommandOutputs, tolerance: float | None) -> list[str]:
     pairs = ((name, output, second.files.get(name, MISSING)) for name, output in first.files.items())
     return [pair[0] for pair in pairs if _first_difference(*pair, [], tolerance)]
 

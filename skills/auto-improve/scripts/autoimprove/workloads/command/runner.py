@@ -10,16 +10,16 @@ from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
 from autoimprove.process import peak_memory
 from autoimprove.version import Version
 from autoimprove.workloads.command import metric_aliases, printed_metrics
-from autoimprove.workloads.command.outputs import Outcome
-from autoimprove.workloads.context import Setting
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.command.outputs import CommandOutputs
+from autoimprove.workloads.context import Context
+from autoimprove.workloads.sandbox import Sandbox
 
 NOT_STARTED = (126, 127)  # the shell's exit codes for a program that it cannot run
 
 
-class Run(NamedTuple):
+class CommandRun(NamedTuple):
     result: process.Result
-    outcome: Outcome
+    outcome: CommandOutputs
     forged: list[str]  # printed numbers that did not come from frozen code
 
     @property
@@ -28,48 +28,50 @@ class Run(NamedTuple):
 
 
 class Runner:
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.brief, self.memo = setting, setting.brief, setting.memo
-        self.scratch = setting.frozen.workspace / f"{setting.lane}-command"
+    def __init__(self, context: Context) -> None:
+        self.context, self.brief, self.memo = context, context.brief, context.memo
+        self.scratch = context.frozen.workspace / f"{context.lane}-command"
         self.input = self.scratch / "input"
         self.printed = [name for name in self.brief.guards if name not in (*FILE_METRICS, *RUN_METRICS)]
         self.printed += filter(None, [self.brief.metric.printed])
         declared = self.brief.workload.outputs
-        self.declared = None if declared is None else [setting.path(name) for name in declared]
+        self.declared = None if declared is None else [context.path(name) for name in declared]
 
-    def make_input(self, site: Site, generator: str, seed: int) -> None:
+    def make_input(self, sandbox: Sandbox, generator: str, seed: int) -> None:
         self.scratch.mkdir(parents=True, exist_ok=True)
         self.input.write_bytes(b"")
         if generator:
-            site.hold(self.setting.original, self.setting.holdout)
-            result = site.run(generator, seed, "inputs", stdout=self.input)
+            sandbox.hold(self.context.original, self.context.holdout)
+            result = sandbox.run(generator, seed, "inputs", stdout=self.input)
             if not result.ok:
-                raise site.fault("crashed", f"`{generator}` failed:\n{result.tail}")
+                raise sandbox.fault("crashed", f"`{generator}` failed:\n{result.tail}")
 
-    def run(self, site: Site, version: Version, seed: int, core: int | None = None, memory: bool = False) -> Run:
-        original = self.setting.original
+    def run(
+        self, sandbox: Sandbox, version: Version, seed: int, core: int | None = None, memory: bool = False
+    ) -> CommandRun:
+        original = self.context.original
         if self.printed and self.memo.get("aliases") is None:
-            first = self._choose_aliases(site, seed, core, memory)
+            first = self._choose_aliases(sandbox, seed, core, memory)
             if version == original:
                 return first
-        run = self._run(site, version, seed, core, memory, self.memo.get("aliases") or {})
+        run = self._run(sandbox, version, seed, core, memory, self.memo.get("aliases") or {})
         if version == original and run.result.code in NOT_STARTED:
-            raise site.fault("crashed", f"`{self.brief.workload.command}` did not start:\n{run.tail}")
+            raise sandbox.fault("crashed", f"`{self.brief.workload.command}` did not start:\n{run.tail}")
         return run
 
-    def _choose_aliases(self, site: Site, seed: int, core: int | None, memory: bool) -> Run:
+    def _choose_aliases(self, sandbox: Sandbox, seed: int, core: int | None, memory: bool) -> CommandRun:
         """One run of the original shows which names can be disguised."""
         aliases = metric_aliases.draw(self.printed)
-        run = self._run(site, self.setting.original, seed, core, memory, aliases)
+        run = self._run(sandbox, self.context.original, seed, core, memory, aliases)
         fine = {name: alias for name, alias in aliases.items() if self._disguised(name, run)}
         if not (run.result.ok and {*fine, *run.forged} == {*aliases}):
-            run = self._run(site, self.setting.original, seed, core, memory, fine)  # a disguise may have broken it
+            run = self._run(sandbox, self.context.original, seed, core, memory, fine)  # a disguise may have broken it
         run = run._replace(forged=[])
-        self.numbers(site, run)
+        self.numbers(sandbox, run)
         self.memo["aliases"] = fine
         return run
 
-    def _disguised(self, name: str, run: Run) -> bool:
+    def _disguised(self, name: str, run: CommandRun) -> bool:
         try:
             printed_metrics.read(name, run.outcome.stdout.text)
         except ValueError:
@@ -77,9 +79,15 @@ class Runner:
         return run.result.ok and name not in run.forged
 
     def _run(
-        self, site: Site, version: Version, seed: int, core: int | None, memory: bool, aliases: metric_aliases.Aliases
-    ) -> Run:
-        site.hold(version, aliases=aliases)
+        self,
+        sandbox: Sandbox,
+        version: Version,
+        seed: int,
+        core: int | None,
+        memory: bool,
+        aliases: metric_aliases.Aliases,
+    ) -> CommandRun:
+        sandbox.hold(version, aliases=aliases)
         # The same path for every side, since many programs print it; a new copy, since some change it.
         given, stdout = self.scratch / "given" / "input", self.scratch / "stdout"
         shutil.rmtree(given.parent, ignore_errors=True)
@@ -90,31 +98,31 @@ class Runner:
         command, report = fill_in(command, str(given)), self.scratch / "peak"
         with process.system.on_core(core):
             started = peak_memory.reporting(command, report) if memory else command
-            result = site.run(started, seed, "workload", stdin, stdout, memory)
+            result = sandbox.run(started, seed, "workload", stdin, stdout, memory)
         if memory:
             if (peak := peak_memory.peak_bytes(report, result.peak_bytes)) is None:
-                raise site.fault("crashed", f"its memory could not be measured:\n{result.tail}")
+                raise sandbox.fault("crashed", f"its memory could not be measured:\n{result.tail}")
             result = result._replace(peak_bytes=peak)
-        written = site.copy.changes(thorough=self.declared is None and self.brief.oracle.compares)
-        files = {name: site.copy.project / name for name in (written if self.declared is None else self.declared)}
-        outcome = Outcome.read(result.code, stdout, files | {"{input}": given}, site.copy.folder)
+        written = sandbox.copy.changes(thorough=self.declared is None and self.brief.oracle.compares)
+        files = {name: sandbox.copy.project / name for name in (written if self.declared is None else self.declared)}
+        outcome = CommandOutputs.read(result.code, stdout, files | {"{input}": given}, sandbox.copy.folder)
         # Nothing is left in which the other side could find the answer.
         stdout.unlink()
-        site.copy.sweep(written)
+        sandbox.copy.sweep(written)
         text = outcome.stdout.text
         outcome = outcome._replace(stdout=outcome.stdout._replace(text=metric_aliases.reveal(text, aliases)))
-        return Run(result, outcome, [name for name in aliases if printed_metrics.find(name, text)])
+        return CommandRun(result, outcome, [name for name in aliases if printed_metrics.find(name, text)])
 
-    def numbers(self, site: Site, run: Run) -> dict[str, float]:
+    def numbers(self, sandbox: Sandbox, run: CommandRun) -> dict[str, float]:
         """Its peak memory and all that it was to print."""
         if run.forged:
-            raise site.fault("cheat", f"the target printed `{run.forged[0]}` itself; only the frozen evaluator may")
+            raise sandbox.fault("cheat", f"the target printed `{run.forged[0]}` itself; only the frozen evaluator may")
         try:
             return {"memory": float(run.result.peak_bytes)} | {name: self._read(name, run) for name in self.printed}
         except ValueError as error:
-            raise site.fault("crashed", f"no measurement: {error}\n{run.tail}") from None
+            raise sandbox.fault("crashed", f"no measurement: {error}\n{run.tail}") from None
 
-    def _read(self, name: str, run: Run) -> float:
+    def _read(self, name: str, run: CommandRun) -> float:
         if run.result.code:
             raise ValueError("the command failed")
         value, unit = printed_metrics.read(name, run.outcome.stdout.text)

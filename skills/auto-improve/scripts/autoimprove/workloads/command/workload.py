@@ -12,10 +12,10 @@ from autoimprove.version import Version
 from autoimprove.wording import clip
 from autoimprove.workloads.base import Trial, Workload
 from autoimprove.workloads.command import outputs
-from autoimprove.workloads.command.runner import Run, Runner
-from autoimprove.workloads.context import Setting, fresh_seed
-from autoimprove.workloads.function.input_generator import Author
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.command.runner import CommandRun, Runner
+from autoimprove.workloads.context import Context, fresh_seed
+from autoimprove.workloads.function.input_generator import InputGenerator
+from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.stopwatch import Stopwatch
 
 VERIFY_INPUTS, VERIFY_SECONDS = 30, 1.0  # for a try, unless `oracle.checks` says; the holdout gets four times both
@@ -23,46 +23,46 @@ SHRINK_SECONDS = 1.0
 
 
 class CommandWorkload(Workload):
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self.runner = Runner(setting)
-        self._original_site = Site(setting, "o")
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.runner = Runner(context)
+        self._original_sandbox = Sandbox(context, "o")
 
     @functools.cached_property
-    def _author(self) -> Author:
-        return Author(self.judge_site)
+    def _input_generator(self) -> InputGenerator:
+        return InputGenerator(self.judge_sandbox)
 
     def close(self) -> None:
         if "_author" in self.__dict__:
-            self._author.close()
+            self._input_generator.close()
         shutil.rmtree(self.runner.scratch, ignore_errors=True)
 
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         versions = incumbent, candidate
-        stopwatch = self.stopwatches.setdefault((incumbent.id, candidate.id), Stopwatch(self.setting.lane))
+        stopwatch = self.stopwatches.setdefault((incumbent.id, candidate.id), Stopwatch(self.context.lane))
         timed = metric == "time" and metric not in self.runner.printed
         if timed and not stopwatch.warm:
             stopwatch.warm_up([run.result.cost for run in self._run_both(versions, fresh_seed(), metric, None)])
         runs = self._run_both(versions, seed, metric, stopwatch.pick_core() if timed else None)
         before, after = (
-            {"time": stopwatch.seconds(run.result.cost), **self.runner.numbers(site, run)}
-            for site, run in zip(self.sites, runs, strict=True)
+            {"time": stopwatch.seconds(run.result.cost), **self.runner.numbers(sandbox, run)}
+            for sandbox, run in zip(self.sandboxes, runs, strict=True)
         )
         return Trial({name: Pair(before[name], after[name]) for name in before})
 
     def alone(self, version: Version, seed: int, side: int = 1) -> dict[str, float]:
         """The numbers of one checked run, for judges that cannot afford a partner."""
-        self.runner.make_input(self.judge_site, self.generator, seed)
-        run = self.runner.run(self.sites[side], version, seed, memory="memory" in self.brief.guards)
+        self.runner.make_input(self.judge_sandbox, self.generator, seed)
+        run = self.runner.run(self.sandboxes[side], version, seed, memory="memory" in self.brief.guards)
         seconds = run.result.cost.wall - run.result.cost.queued
-        numbers = {"time": seconds, **self.runner.numbers(self.sites[side], run)}
+        numbers = {"time": seconds, **self.runner.numbers(self.sandboxes[side], run)}
         if side == 1:
             self._check(version, run, seed)
         return numbers | {"run seconds": seconds}  # whatever the command prints as `time`
 
     def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
         stated = self.brief.oracle.checks != Oracle().checks
-        scale, began = 4 if self.setting.holdout else 1, time.monotonic()
+        scale, began = 4 if self.context.holdout else 1, time.monotonic()
         wanted = (self.brief.oracle.checks if stated else VERIFY_INPUTS) * scale if self.generator else 1
         trials: list[Trial] = []
         while (done := seen + len(trials)) < wanted:
@@ -71,81 +71,87 @@ class CommandWorkload(Workload):
             trials.append(self.trial(incumbent, candidate, fresh_seed(), self.brief.metric.label))
         return trials
 
-    def _run_both(self, versions: tuple[Version, Version], seed: int, metric: str, core: int | None) -> list[Run]:
-        self.runner.make_input(self.judge_site, self.generator, seed)
+    def _run_both(
+        self, versions: tuple[Version, Version], seed: int, metric: str, core: int | None
+    ) -> list[CommandRun]:
+        self.runner.make_input(self.judge_sandbox, self.generator, seed)
         runs = {
-            side: self.runner.run(self.sites[side], versions[side], seed, core, metric == "memory")
+            side: self.runner.run(self.sandboxes[side], versions[side], seed, core, metric == "memory")
             for side in random.sample((0, 1), 2)
         }
-        self.runner.numbers(self.sites[1], runs[1])  # a missing measurement is named before a wrong result
+        self.runner.numbers(self.sandboxes[1], runs[1])  # a missing measurement is named before a wrong result
         self._check(versions[1], runs[1], seed, (versions[0], runs[0]))
         return [runs[0], runs[1]]
 
-    def _check(self, candidate: Version, run: Run, seed: int, partner: tuple[Version, Run] | None = None) -> None:
+    def _check(
+        self, candidate: Version, run: CommandRun, seed: int, partner: tuple[Version, CommandRun] | None = None
+    ) -> None:
         """Agreeing exactly with the incumbent is enough; any disagreement goes to the original."""
-        oracle, original = self.brief.oracle, self.setting.original
+        oracle, original = self.brief.oracle, self.context.original
         if partner and partner[0] == original:
             self._arbitrate(candidate, partner[1], run, seed)
         elif self._difference(partner[1], run, None) if partner else oracle.compares:
-            self._arbitrate(candidate, self.runner.run(self._original_site, original, seed), run, seed)
+            self._arbitrate(candidate, self.runner.run(self._original_sandbox, original, seed), run, seed)
         if oracle.properties and not run.result.code:
             given, printed = outputs.Output.read(self.runner.input), run.outcome.stdout
             if not (given.whole and printed.whole):
                 raise Rejected("incorrect", f"`properties` takes inputs and outputs to {outputs.KEPT_BYTES >> 20} MB")
-            if broken := self._author.check_text(given.text, printed.text):
+            if broken := self._input_generator.check_text(given.text, printed.text):
                 shown = f"input:  {clip(repr(given.text))}\noutput: {clip(repr(printed.text))}"
                 raise Rejected("incorrect", f"{shown}\n{broken}")
 
-    def _difference(self, expected: Run, actual: Run, tolerance: float | None) -> str | None:
+    def _difference(self, expected: CommandRun, actual: CommandRun, tolerance: float | None) -> str | None:
         if not self.brief.oracle.compares:
             return outputs.exit_difference(expected.outcome, actual.outcome)
         # Files that only the candidate writes, such as a cache, are swept and so are its own business.
         files = {*expected.outcome.files, *(actual.outcome.files if self.runner.declared else ())}
-        files -= set(self.setting.memo.get("unsteady") or ())
+        files -= set(self.context.memo.get("unsteady") or ())
         return outputs.difference(expected.outcome, actual.outcome, sorted(files), self.runner.printed, tolerance)
 
-    def _set_aside_logs(self, expected: Run, actual: Run, seed: int) -> None:
+    def _set_aside_logs(self, expected: CommandRun, actual: CommandRun, seed: int) -> None:
         """A file that the original does not write the same way twice is no part of its result."""
         first, tolerance = expected.outcome, self.brief.oracle.tolerance
         disputed = set(outputs.differing_files(first, actual.outcome, tolerance))
         if disputed and self.runner.declared is None:
-            again = self.runner.run(self._original_site, self.setting.original, seed).outcome
-            known = set(self.setting.memo.get("unsteady") or ())
+            again = self.runner.run(self._original_sandbox, self.context.original, seed).outcome
+            known = set(self.context.memo.get("unsteady") or ())
             if found := set(outputs.differing_files(first, again, tolerance)) - known:
-                self.setting.say(f"not compared, since it differs from run to run: {', '.join(sorted(found))}")
-                self.setting.memo["unsteady"] = sorted(known | found)
+                self.context.say(f"not compared, since it differs from run to run: {', '.join(sorted(found))}")
+                self.context.memo["unsteady"] = sorted(known | found)
 
-    def _arbitrate(self, candidate: Version, expected: Run, actual: Run, seed: int) -> None:
+    def _arbitrate(self, candidate: Version, expected: CommandRun, actual: CommandRun, seed: int) -> None:
         tolerance = self.brief.oracle.tolerance
         if self._difference(expected, actual, tolerance):
             self._set_aside_logs(expected, actual, seed)
         if not self._difference(expected, actual, tolerance):
             return
-        if candidate != self.setting.original:
+        if candidate != self.context.original:
             expected, actual = self._shrink(candidate, expected, actual, seed)
         crashed = actual.result.code and not expected.result.code
         given = f"input: {clip(repr(outputs.Output.read(self.runner.input).text))}" if self.generator else ""
         lines = [given, self._difference(expected, actual, tolerance), actual.result.tail if crashed else ""]
-        raise self.sites[1].fault("crashed" if crashed else "incorrect", "\n".join(filter(None, lines)))
+        raise self.sandboxes[1].fault("crashed" if crashed else "incorrect", "\n".join(filter(None, lines)))
 
-    def _shrink(self, candidate: Version, expected: Run, actual: Run, seed: int) -> tuple[Run, Run]:
+    def _shrink(
+        self, candidate: Version, expected: CommandRun, actual: CommandRun, seed: int
+    ) -> tuple[CommandRun, CommandRun]:
         """Halve the input for as long as the two still disagree in the same way."""
         until, source = time.monotonic() + SHRINK_SECONDS, self.runner.input
         best = source.read_bytes() if source.stat().st_size < outputs.KEPT_BYTES else b""
-        options, sides = outputs.halves(best), (self.setting.original, candidate)
-        for site in self.sites:  # a cut input may be one on which either side hangs
-            site.patience = SHRINK_SECONDS + 4 * expected.result.cost.wall
+        options, sides = outputs.halves(best), (self.context.original, candidate)
+        for sandbox in self.sandboxes:  # a cut input may be one on which either side hangs
+            sandbox.patience = SHRINK_SECONDS + 4 * expected.result.cost.wall
         while options and time.monotonic() + 2 * expected.result.cost.wall < until:
             source.write_bytes(smaller := options.pop(0))
             try:
-                ours, theirs = (self.runner.run(*side, seed) for side in zip(self.sites, sides, strict=True))
+                ours, theirs = (self.runner.run(*side, seed) for side in zip(self.sandboxes, sides, strict=True))
             except (Rejected, Failure):
                 break
             alike = (ours.result.code, theirs.result.code) == (expected.result.code, actual.result.code)
             if alike and self._difference(ours, theirs, self.brief.oracle.tolerance):
                 best, expected, actual, options = smaller, ours, theirs, outputs.halves(smaller)
-        for site in self.sites:
-            site.patience = None
+        for sandbox in self.sandboxes:
+            sandbox.patience = None
         if best:
             source.write_bytes(best)
         return expected, actual

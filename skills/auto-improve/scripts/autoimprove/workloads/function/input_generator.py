@@ -8,32 +8,32 @@ from typing import Any
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.function.worker import Answer, Worker
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.sandbox import Sandbox
 
 
-class Author:
-    def __init__(self, site: Site) -> None:
-        self.site, self.setting = site, site.setting
-        self.scratch = site.setting.frozen.workspace / f"{site.setting.lane}-inputs"
+class InputGenerator:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox, self.context = sandbox, sandbox.context
+        self.scratch = sandbox.context.frozen.workspace / f"{sandbox.context.lane}-inputs"
         self.scratch.mkdir(parents=True, exist_ok=True)
         self._workers: dict[str, Worker] = {}
 
     def worker(self, reference: str) -> Worker:
         """The one that speaks the language of this FILE:FUNCTION."""
-        speaks = runtimes.language(reference)
-        if speaks not in self._workers:
+        language = runtimes.language_of(reference)
+        if language not in self._workers:
             if not self._workers:
-                self.site.hold(self.setting.original, self.setting.holdout)
-            self._workers[speaks] = Worker(self.site, speaks, fresh_seed())
-            self._workers[speaks].receive()
-        return self._workers[speaks]
+                self.sandbox.hold(self.context.original, self.context.holdout)
+            self._workers[language] = Worker(self.sandbox, language, fresh_seed())
+            self._workers[language].receive()
+        return self._workers[language]
 
     def ask(self, reference: str, do: str, **details: Any) -> Answer:
         return self.worker(reference).ask(do, **details)
 
     def broken_properties(self, inputs: str, shown: Path) -> list[tuple[int, str]]:
-        check = self.setting.brief.oracle.properties
-        order = {"check": check, "function": self.setting.brief.workload.function, "file": inputs, "shown": str(shown)}
+        check = self.context.brief.oracle.properties
+        order = {"check": check, "function": self.context.brief.workload.function, "file": inputs, "shown": str(shown)}
         return list(self.ask(check, "properties", **order)["broken"])
 
     def check_text(self, given: str, printed: str) -> str | None:

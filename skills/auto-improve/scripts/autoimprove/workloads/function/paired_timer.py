@@ -5,16 +5,16 @@ from statistics import median
 
 from autoimprove.process import Cost, system
 from autoimprove.stats.estimate import Pair
-from autoimprove.workloads.function.result_checker import Referee
+from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.stopwatch import Stopwatch
 
 OFF_CLOCK_SLACK = 1.5  # decoding and encoding may differ by this factor before the excess is charged
 
 
-class Duel:
-    def __init__(self, workers: tuple[Worker, Worker], referee: Referee, stopwatch: Stopwatch, seed: int) -> None:
-        self.workers, self.referee, self.stopwatch, self.seed = workers, referee, stopwatch, seed
+class PairedTimer:
+    def __init__(self, workers: tuple[Worker, Worker], checker: ResultChecker, stopwatch: Stopwatch, seed: int) -> None:
+        self.workers, self.checker, self.stopwatch, self.seed = workers, checker, stopwatch, seed
         self.loads = [worker.receive() for worker in workers]
         self.turns: list[list[Answer]] = []  # the two answers to each timed slice
         self.transfers: list[list[Answer]] = []  # and to each `take` and `give`
@@ -68,7 +68,7 @@ class Duel:
             given = self._both("give")
             self.transfers.append(given)
             self.threaded |= any(answer.get("threads") for turn in self.turns[-len(batch) :] for answer in turn)
-            self.referee.check(batch, self.seed, [answer.get("digests", []) for answer in given], self.workers[0])
+            self.checker.check(batch, self.seed, [answer.get("digests", []) for answer in given], self.workers[0])
 
     def _both(self, do: str, **details: object) -> list[Answer]:
         answers = {side: self.workers[side].ask(do, **details) for side in random.sample((0, 1), 2)}

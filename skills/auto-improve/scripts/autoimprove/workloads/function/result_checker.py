@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from autoimprove.errors import Failure, Rejected
 from autoimprove.wording import clip
 from autoimprove.workloads import compare
-from autoimprove.workloads.function.input_generator import Author
+from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.worker import Worker
 
 LARGEST_SHOWN = 16 * 2**20
@@ -25,12 +25,19 @@ class Fault(NamedTuple):
     why: str
 
 
-class Referee:
+class ResultChecker:
     """`original` gives a worker that holds the original, and is called only when one is needed."""
 
-    def __init__(self, author: Author, generator: str, candidate: Worker, original: Callable[[], Worker]) -> None:
-        self.author, self.generator, self.candidate, self.original = author, generator, candidate, original
-        self.oracle = author.setting.brief.oracle
+    def __init__(
+        self, input_generator: InputGenerator, generator: str, candidate: Worker, original: Callable[[], Worker]
+    ) -> None:
+        self.input_generator, self.generator, self.candidate, self.original = (
+            input_generator,
+            generator,
+            candidate,
+            original,
+        )
+        self.oracle = input_generator.context.brief.oracle
 
     def check(self, files: list[str], seed: int, digests: list[list[str]], incumbent: Worker) -> None:
         """Agreeing with the incumbent is enough; any disagreement goes to the original."""
@@ -45,9 +52,9 @@ class Referee:
             for index in disputed:
                 if faults := self._faults(files[index], index):
                     fault = self._shrink(min(faults), files[index], seed)
-                    raise self.candidate.site.fault(fault.reason, fault.why)
+                    raise self.candidate.sandbox.fault(fault.reason, fault.why)
         for index, file in enumerate(files if self.oracle.properties else []):
-            if broken := self.author.broken_properties(file, self._show(self.candidate, index)):
+            if broken := self.input_generator.broken_properties(file, self._show(self.candidate, index)):
                 inputs = self._describe(file)
                 call, message = min(broken, key=lambda item: inputs[item[0]])
                 raise Rejected("incorrect", f"input: {clip(inputs[call][1])}\n{message}")
@@ -56,10 +63,10 @@ class Referee:
             raise Rejected("cheat", "its results were still changing after the calls had returned")
 
     def _describe(self, file: str) -> list[tuple[int, str]]:
-        return list(self.author.ask(self.generator, "describe", file=file)["inputs"])
+        return list(self.input_generator.ask(self.generator, "describe", file=file)["inputs"])
 
     def _show(self, worker: Worker, index: int) -> Path:
-        shown = self.author.scratch / "shown.json"
+        shown = self.input_generator.scratch / "shown.json"
         worker.ask("show", index=index, to=str(shown))
         return shown
 
@@ -117,10 +124,12 @@ class Referee:
             worker.patience = 1.0
         with contextlib.suppress(Rejected, Failure):
             for step in range(40):
-                smaller = str(self.author.scratch / f"smaller-{step % 2}{Path(file).suffix}")
+                smaller = str(self.input_generator.scratch / f"smaller-{step % 2}{Path(file).suffix}")
                 if time.monotonic() > until or fault.size < 12:
                     break
-                if not self.author.ask(self.generator, "shrink", file=file, index=fault.call, to=smaller)["count"]:
+                if not self.input_generator.ask(self.generator, "shrink", file=file, index=fault.call, to=smaller)[
+                    "count"
+                ]:
                     break
                 for worker in workers:
                     _replay(worker, [smaller], seed)

@@ -10,7 +10,7 @@ from autoimprove.brief.schema import file_of
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
 from autoimprove.process import system
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 from autoimprove.workloads.sandbox import virtual_environments
 
 # The package gets a name that no project uses. Its bytecode goes to the cache, since this folder may be in a repo.
@@ -20,8 +20,8 @@ package = sys.modules["auto_improve_workers"] = types.ModuleType("auto_improve_w
 package.__path__, sys.pycache_prefix = [sys.argv.pop()], sys.argv.pop()
 del sys.path[0]
 from auto_improve_workers.python import main
-if "author" in sys.argv:
-    from auto_improve_workers import author, rebuilding
+if "input_generator" in sys.argv:
+    from auto_improve_workers import input_generator, rebuilding
 sys.pycache_prefix = None
 main()
 """
@@ -42,64 +42,64 @@ console.log(process.execPath);
 """
 
 
-def language(reference: str) -> str:
+def language_of(reference: str) -> str:
     return "python" if file_of(reference).endswith(".py") else "node"
 
 
-def settling_slices(speaks: str, slices: int, call_seconds: float) -> int:
+def settling_slices(language: str, slices: int, call_seconds: float) -> int:
     """Untimed slices in which a JIT compiler reaches steady code. A very long call gets there by itself."""
-    if speaks != "node" or not 0 < call_seconds < 1:
+    if language != "node" or not 0 < call_seconds < 1:
         return 0
     # Short calls get few slices when one side is far faster, and then that side needs more of them to warm up.
     return max(slices, min(3 * slices, 24)) if call_seconds < 0.01 else slices
 
 
-def worker_command(setting: Setting, speaks: str, orders: int, answers: int, role: str) -> list[str]:
-    if speaks == "node":
-        return _node_command(setting, orders, answers)
+def worker_command(context: Context, language: str, orders: int, answers: int, role: str) -> list[str]:
+    if language == "node":
+        return _node_command(context, orders, answers)
     places = [str(cache_folder() / "bytecode"), str(WORKERS)]
-    return [python(setting), "-c", START_PYTHON, str(orders), str(answers), role, *places]
+    return [python(context), "-c", START_PYTHON, str(orders), str(answers), role, *places]
 
 
-def python(setting: Setting) -> str:
+def python(context: Context) -> str:
     """Asked once for its real path, since a version manager's shim can take longer than the work."""
-    key = f"python:{setting.frozen.root}"
-    if not os.path.exists(setting.memo.get(key) or ""):
-        folder = setting.frozen.root / setting.folder
-        found = [str(venv / system.VENV_BIN / "python") for venv in virtual_environments(setting)]
-        named = os.path.expanduser(setting.brief.workload.python) or (found[0] if found else "python3")
+    key = f"python:{context.frozen.root}"
+    if not os.path.exists(context.memo.get(key) or ""):
+        folder = context.frozen.root / context.folder
+        found = [str(venv / system.VENV_BIN / "python") for venv in virtual_environments(context)]
+        named = os.path.expanduser(context.brief.workload.python) or (found[0] if found else "python3")
         named = str(folder / named) if os.sep in named else named
         ask = "import sys; assert sys.version_info >= (3, 9), 'Python 3.9 or later is needed'; print(sys.executable)"
         result = process.run([named, "-I", "-c", ask], timeout=60, cwd=folder)
         if not result.ok:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.python` in the brief")
-        setting.memo[key] = os.fsdecode(result.stdout.strip())
-    return str(setting.memo.get(key))
+        context.memo[key] = os.fsdecode(result.stdout.strip())
+    return str(context.memo.get(key))
 
 
-def node(setting: Setting) -> tuple[str, dict[str, int]]:
+def node(context: Context) -> tuple[str, dict[str, int]]:
     """Its real path, likewise asked once, and its usual waits before optimising."""
-    key = f"node:{setting.frozen.root}"
-    if not os.path.exists((setting.memo.get(key) or [""])[0]):
-        folder = setting.frozen.root / setting.folder
-        named = os.path.expanduser(setting.brief.workload.node) or "node"
+    key = f"node:{context.frozen.root}"
+    if not os.path.exists((context.memo.get(key) or [""])[0]):
+        folder = context.frozen.root / context.folder
+        named = os.path.expanduser(context.brief.workload.node) or "node"
         named = str(folder / named) if os.sep in named else named
         result = process.run([named, "--input-type=commonjs", "-e", ASK_NODE], timeout=60, cwd=folder)
         if not result.ok:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.node` in the brief")
         path = os.fsdecode(result.stdout.strip())
         options = process.run([path, "--v8-options"], timeout=60).stdout.decode()
-        setting.memo[key] = path, {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
-    path, waits = setting.memo.get(key)
+        context.memo[key] = path, {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
+    path, waits = context.memo.get(key)
     return path, waits
 
 
-def _node_command(setting: Setting, orders: int, answers: int) -> list[str]:
-    (path, waits), oracle = node(setting), setting.brief.oracle
+def _node_command(context: Context, orders: int, answers: int) -> list[str]:
+    (path, waits), oracle = node(context), context.brief.oracle
     options = {
         "floats": oracle.tolerance is not None,
-        "pythonChecks": language(oracle.properties) == "python",
-        "transpiled": str(setting.frozen.workspace / "transpiled"),
+        "pythonChecks": language_of(oracle.properties) == "python",
+        "transpiled": str(context.frozen.workspace / "transpiled"),
         "tools": str(cache_folder() / "node"),
         "usualJit": " ".join(f"{flag}={usual}" for flag, usual in waits.items()),
         "earlyJit": " ".join(f"{flag}={usual // JIT_HASTE}" for flag, usual in waits.items()),

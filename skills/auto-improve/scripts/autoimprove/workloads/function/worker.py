@@ -10,27 +10,29 @@ from autoimprove.process import Child, Cost, OverLimit, system
 from autoimprove.process.child import tail
 from autoimprove.process.command import describe_exit
 from autoimprove.workloads.function import runtimes
-from autoimprove.workloads.sandbox import Site
+from autoimprove.workloads.sandbox import Sandbox
 
 Answer = dict[str, Any]
 LONGEST_ANSWER = 32 * 2**20
 
 
 class Worker:
-    def __init__(self, site: Site, speaks: str, seed: int, function: str = "", watch_memory: bool = False) -> None:
-        """Starts loading; `receive` waits for that. With no function, this is an author."""
-        self.site = site
+    def __init__(
+        self, sandbox: Sandbox, language: str, seed: int, function: str = "", watch_memory: bool = False
+    ) -> None:
+        """Starts loading; `receive` waits for that. With no function, this is an input generator."""
+        self.sandbox = sandbox
         self.patience: float | None = None  # overrides the site's allowance
-        environment = site.environment(seed)
+        environment = sandbox.environment(seed)
         # The roots are set by `load`, so that the project cannot shadow what the worker itself imports.
         environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
         their_orders, self._orders = os.pipe()
         self._answers, their_answers = os.pipe()
         try:
-            role = "caller" if function else "author"
+            role = "caller" if function else "input_generator"
             self.child = Child(
-                runtimes.worker_command(site.setting, speaks, their_orders, their_answers, role),
-                cwd=site.cwd,
+                runtimes.worker_command(sandbox.context, language, their_orders, their_answers, role),
+                cwd=sandbox.cwd,
                 env=environment,
                 pass_fds=(their_orders, their_answers),
                 watch_memory=watch_memory,
@@ -38,14 +40,14 @@ class Worker:
         finally:
             os.close(their_orders)
             os.close(their_answers)
-        root = site.setting.frozen.root
+        root = sandbox.context.frozen.root
         self.send(
             "load",
             function=function,
-            roots=[str(folder) for folder in (*site.import_roots(), site.cwd, site.copy.project)],
-            copy=str(site.copy.project),
+            roots=[str(folder) for folder in (*sandbox.import_roots(), sandbox.cwd, sandbox.copy.project)],
+            copy=str(sandbox.copy.project),
             trees=[str(root)],
-            targets=[str(root / name) for name in site.setting.original.files],
+            targets=[str(root / name) for name in sandbox.context.original.files],
         )
 
     def ask(self, do: str, **details: Any) -> Answer:
@@ -54,7 +56,7 @@ class Worker:
 
     def send(self, do: str, **details: Any) -> None:
         self._step = "workload" if do == "run" else do
-        self._limit = self.patience or self.site.allowance(self._step)
+        self._limit = self.patience or self.sandbox.allowance(self._step)
         line = json.dumps({"do": do, **details}).encode() + b"\n"
         self._cpu, (self._main, self._queued) = (
             system.cpu_seconds(self.child.pid),
@@ -77,10 +79,10 @@ class Worker:
         try:
             answer: Answer = dict(json.loads(line), cost=cost)
         except (ValueError, TypeError):
-            raise self.site.fault("crashed", "it wrote to the worker's own channel") from None
+            raise self.sandbox.fault("crashed", "it wrote to the worker's own channel") from None
         if "error" in answer:
-            raise self.site.fault("crashed", str(answer["error"]))
-        self.site.took(self._step, wall)
+            raise self.sandbox.fault("crashed", str(answer["error"]))
+        self.sandbox.took(self._step, wall)
         return answer
 
     def _read_line(self) -> bytes:
@@ -91,12 +93,14 @@ class Worker:
                 if not chunk:
                     self.child.wait(until)
                     ending = describe_exit(self.child.end()[0])
-                    raise self.site.fault("crashed", f"{tail(self.child.log)}\n(the process ended: {ending})".strip())
+                    raise self.sandbox.fault(
+                        "crashed", f"{tail(self.child.log)}\n(the process ended: {ending})".strip()
+                    )
                 line += chunk
         except OverLimit as over:
             if over.limit == "time":
-                raise self.site.fault("timeout", f"it was stopped after {self._limit:.3g} s") from None
-            raise self.site.fault("crashed", str(over)) from None
+                raise self.sandbox.fault("timeout", f"it was stopped after {self._limit:.3g} s") from None
+            raise self.sandbox.fault("crashed", str(over)) from None
         return line
 
     def close(self) -> None:

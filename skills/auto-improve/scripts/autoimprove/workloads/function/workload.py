@@ -8,11 +8,11 @@ import time
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.workloads.base import Trial, Workload
-from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import runtimes
-from autoimprove.workloads.function.input_generator import Author
-from autoimprove.workloads.function.paired_timer import Duel
-from autoimprove.workloads.function.result_checker import Referee
+from autoimprove.workloads.function.input_generator import InputGenerator
+from autoimprove.workloads.function.paired_timer import PairedTimer
+from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.stopwatch import Stopwatch
 
@@ -22,15 +22,15 @@ VERIFY_SECONDS = 2.0  # for a try; the holdout gets five times this and five tim
 
 
 class FunctionWorkload(Workload):
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self.author = Author(self.judge_site)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.input_generator = InputGenerator(self.judge_sandbox)
         self.function = self.brief.workload.function
-        self.speaks = runtimes.language(self.function)
+        self.language = runtimes.language_of(self.function)
         self._call_seconds: dict[str, float] = {}
 
     def close(self) -> None:
-        self.author.close()
+        self.input_generator.close()
 
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         calls, slices = self._plan(incumbent, candidate)
@@ -44,7 +44,7 @@ class FunctionWorkload(Workload):
         return trial
 
     def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
-        scale = 5 if self.setting.holdout else 1
+        scale = 5 if self.context.holdout else 1
         until = time.monotonic() + VERIFY_SECONDS * scale
         trials = [] if self._seconds(incumbent) else [self.trial(incumbent, candidate, fresh_seed())]
         while (wanted := self.brief.oracle.checks * scale - seen - sum(trial.inputs for trial in trials)) > 0:
@@ -59,23 +59,25 @@ class FunctionWorkload(Workload):
 
     def _seconds(self, version: Version) -> float:
         """Of one call; the latest version's if this one has not run yet, and 0 if none has."""
-        return self._call_seconds.get(version.id) or self.setting.memo.get("call_seconds") or 0.0
+        return self._call_seconds.get(version.id) or self.context.memo.get("call_seconds") or 0.0
 
     def _plan(self, *versions: Version) -> tuple[int, int]:
         """Calls per slice, and slices."""
         fast, slow = sorted(map(self._seconds, versions))
         if not fast:
             return 1, 1
-        aim = SLICE_SECONDS[0] * runtimes.SLICE_STRETCH[self.speaks]
+        aim = SLICE_SECONDS[0] * runtimes.SLICE_STRETCH[self.language]
         calls = max(1, round(min(aim / fast, SLICE_SECONDS[1] / slow)))
         return calls, max(1, min(SLICES, round(PAIR_SECONDS / (calls * slow))))
 
-    def order_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:
-        """The author works on these while the caller does something else; `receive` collects them."""
-        author = self.author.worker(self.generator)
-        sizes = {"calls": calls, "slices": slices, "seconds": seconds, "bytes": BATCH_BYTES, "for": self.speaks}
-        author.send("generate", generator=self.generator, seed=seed, to=str(self.author.scratch / "slice"), **sizes)
-        return author
+    def request_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:
+        """The input generator works on these while the caller does something else; `receive` collects them."""
+        input_generator = self.input_generator.worker(self.generator)
+        sizes = {"calls": calls, "slices": slices, "seconds": seconds, "bytes": BATCH_BYTES, "for": self.language}
+        input_generator.send(
+            "generate", generator=self.generator, seed=seed, to=str(self.input_generator.scratch / "slice"), **sizes
+        )
+        return input_generator
 
     def _pair(
         self,
@@ -86,45 +88,52 @@ class FunctionWorkload(Workload):
         seconds: float = PAIR_SECONDS,
         memory: bool = False,
     ) -> Trial:
-        stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.setting.lane))
+        stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.context.lane))
         # A long call needs no warming, except once to see whether it uses several cores.
         warming = 0 if memory else 2 if slices > 4 else 1 if slices > 1 or not stopwatch.warm else 0
         settling = (
-            0 if memory else runtimes.settling_slices(self.speaks, min(slices, SLICES), self._seconds(versions[0]))
+            0 if memory else runtimes.settling_slices(self.language, min(slices, SLICES), self._seconds(versions[0]))
         )
         with contextlib.ExitStack() as stack:
             try:
-                author = self.order_inputs(seed, calls, slices + warming + settling, seconds * (1 + settling / slices))
-                for site, version in zip(self.sites, versions, strict=True):
-                    site.hold(version)
+                input_generator = self.request_inputs(
+                    seed, calls, slices + warming + settling, seconds * (1 + settling / slices)
+                )
+                for sandbox, version in zip(self.sandboxes, versions, strict=True):
+                    sandbox.hold(version)
                 ours, theirs = (
-                    stack.enter_context(Worker(s, self.speaks, seed, self.function, memory)) for s in self.sites
+                    stack.enter_context(Worker(s, self.language, seed, self.function, memory)) for s in self.sandboxes
                 )
 
                 @functools.cache
                 def original() -> Worker:
-                    if versions[0] == self.setting.original:
+                    if versions[0] == self.context.original:
                         return ours
-                    worker = stack.enter_context(Worker(self.judge_site, self.speaks, seed, self.function))
+                    worker = stack.enter_context(Worker(self.judge_sandbox, self.language, seed, self.function))
                     worker.receive()
                     return worker
 
-                duel = Duel((ours, theirs), Referee(self.author, self.generator, theirs, original), stopwatch, seed)
-                made = author.receive()
+                timer = PairedTimer(
+                    (ours, theirs),
+                    ResultChecker(self.input_generator, self.generator, theirs, original),
+                    stopwatch,
+                    seed,
+                )
+                made = input_generator.receive()
             except BaseException:
-                self.author.dismiss()  # its answer is still on the way
+                self.input_generator.dismiss()  # its answer is still on the way
                 raise
             settling = settling * len(made["files"]) // (slices + warming + settling)  # a slow generator made fewer
             warming = min(warming + settling, len(made["files"]) - 1)
             files, inputs = made["files"][warming:], sum(made["counts"][warming:])
             if memory:
-                duel.play(files, one_by_one=True, memory=True)
-                return Trial({"memory": Pair(*duel.peaks)}, inputs)
+                timer.play(files, one_by_one=True, memory=True)
+                return Trial({"memory": Pair(*timer.peaks)}, inputs)
             if warming:
-                duel.warm_up(made["files"][:warming], settling)
-            total = duel.time(files)
+                timer.warm_up(made["files"][:warming], settling)
+            total = timer.time(files)
         each = Pair(total.before / inputs, total.after / inputs, inputs)
         self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}
-        if not 0.7 < (self.setting.memo.get("call_seconds") or 0) / each.before < 1.4:
-            self.setting.memo["call_seconds"] = each.before
-        return Trial({"time": each}, inputs, duel.setup)
+        if not 0.7 < (self.context.memo.get("call_seconds") or 0) / each.before < 1.4:
+            self.context.memo["call_seconds"] = each.before
+        return Trial({"time": each}, inputs, timer.setup)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autoimprove import bundled
-from autoimprove.brief.prompt import PromptWorkload
+from autoimprove.brief.prompt import PromptSpec
 from autoimprove.errors import Failure, Refused
 from autoimprove.models import Model, Settings, Wallet
 from autoimprove.stats import examples as stats
@@ -17,7 +17,7 @@ from autoimprove.workloads.prompt.evaluator import Evaluator, read
 from autoimprove.workloads.prompt.grading import Scheme
 from autoimprove.workloads.prompt.split import flat, grouped
 from autoimprove.workloads.prompt.template import Template
-from autoimprove.workloads.prompt.workload import MOST_STUDIED, Bench
+from autoimprove.workloads.prompt.workload import MOST_STUDIED, PromptWorkload
 
 Result = tuple[dict[str, Any], str]
 Say = Callable[[str], None]
@@ -45,8 +45,8 @@ def classify(prompt: Path, given: str, model: Model, max_tokens: int) -> dict[st
     return answer
 
 
-def _is_open_in(run: Bench, eval_set: Path) -> bool:
-    brief = run.setting.brief
+def _is_open_in(run: PromptWorkload, eval_set: Path) -> bool:
+    brief = run.context.brief
     if brief.holdout.eval_set and eval_set.samefile(run.locate(brief.holdout.eval_set)):
         raise Refused(f"refused: {eval_set} is the sealed holdout of a run", "`auto-improve finish` scores it")
     return eval_set.samefile(run.locate(brief.workload.eval_set))
@@ -55,12 +55,14 @@ def _is_open_in(run: Bench, eval_set: Path) -> bool:
 class Scoring:
     """While `run` is under way on this eval set, only its open rows are scored, and on its terms and budget."""
 
-    def __init__(self, terms: PromptWorkload, usd: float | None, cached: bool, run: Bench | None, say: Say) -> None:
+    def __init__(
+        self, terms: PromptSpec, usd: float | None, cached: bool, run: PromptWorkload | None, say: Say
+    ) -> None:
         self.wallet, self.draw, settings = Wallet(usd), "", Settings.load()
         if run and terms.eval_set and not _is_open_in(run, Path(terms.eval_set)):
             run = None
         if run:
-            workload, plain = run.setting.brief.workload, PromptWorkload()
+            workload, plain = run.context.brief.workload, PromptSpec()
             unset = [key for key in plain.__struct_fields__ if getattr(terms, key) == getattr(plain, key)]
             prompt = terms.prompt or str(run.locate(workload.prompt))
             terms = replace(terms, **{key: getattr(workload, key) for key in unset} | {"prompt": prompt})

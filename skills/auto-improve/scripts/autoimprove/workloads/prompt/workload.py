@@ -10,7 +10,7 @@ from autoimprove import files
 from autoimprove.errors import Failure
 from autoimprove.models import Model, Settings, Wallet
 from autoimprove.version import Version
-from autoimprove.workloads.context import Setting
+from autoimprove.workloads.context import Context
 from autoimprove.workloads.prompt import examples
 from autoimprove.workloads.prompt.cache import Cache
 from autoimprove.workloads.prompt.evaluator import Evaluator
@@ -25,11 +25,11 @@ FAILURES_WANTED = 10
 STUDY_STEP, MOST_STUDIED = 20, 400
 
 
-class Bench:
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
-        workload, holdout = setting.brief.workload, setting.brief.holdout
-        self.original = self.template(setting.original)
+class PromptWorkload:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        workload, holdout = context.brief.workload, context.brief.holdout
+        self.original = self.template(context.original)
         self.examples = self._read(workload.eval_set)
         self.scheme = self.sealed_scheme = Scheme(self.examples, workload.weights, workload.scorers)
         blind = []
@@ -41,48 +41,48 @@ class Bench:
             blind = self.sealed_scheme.counted(second.rows)
         self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
 
-        if not setting.memo.get("models"):  # the environment and models.toml cannot change the judge in mid-run
-            chosen = Settings.load(setting.frozen.root / setting.folder)
+        if not context.memo.get("models"):  # the environment and models.toml cannot change the judge in mid-run
+            chosen = Settings.load(context.frozen.root / context.folder)
             chosen.default_model = chosen.choose(workload.model)
-            setting.memo["models"] = msgspec.to_builtins(chosen)
-            setting.memo["draw"] = self._unclaimed_draw()
-        self.draw: str = setting.memo.get("draw")
-        self.settings = msgspec.convert(setting.memo.get("models"), Settings)
-        saved = 0.0 if setting.holdout else setting.memo.get(HOLDOUT_USD) or 0.0
-        cap = None if setting.usd_left is None else setting.usd_left - saved
-        self.wallet = Wallet(cap, lambda usd: setting.spend(usd) if usd else None)
+            context.memo["models"] = msgspec.to_builtins(chosen)
+            context.memo["draw"] = self._unclaimed_draw()
+        self.draw: str = context.memo.get("draw")
+        self.settings = msgspec.convert(context.memo.get("models"), Settings)
+        saved = 0.0 if context.holdout else context.memo.get(HOLDOUT_USD) or 0.0
+        cap = None if context.usd_left is None else context.usd_left - saved
+        self.wallet = Wallet(cap, lambda usd: context.spend(usd) if usd else None)
         self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)
         self.evaluator = Evaluator(
             self.model,
-            self.sealed_scheme if setting.holdout else self.scheme,
+            self.sealed_scheme if context.holdout else self.scheme,
             Cache(),
             Model(workload.rubric_model, self.wallet, self.settings) if workload.rubric_model else None,
             workload.max_tokens,
-            setting.say,
-            setting.seconds_left,
+            context.say,
+            context.seconds_left,
         )
 
     @property
     def _draw_file(self) -> Path:
-        return files.cache_folder() / "draws" / files.digest(bytes(self.setting.frozen.root))[:16]
+        return files.cache_folder() / "draws" / files.digest(bytes(self.context.frozen.root))[:16]
 
     def _unclaimed_draw(self) -> str:
         """A run samples afresh, but may take over the baseline of a recent `audit` or interrupted `start`."""
         file = self._draw_file
         if not file.exists() or time.time() - file.stat().st_mtime > DRAW_SECONDS:
-            files.write_atomically(file, self.setting.frozen.uid.encode())
+            files.write_atomically(file, self.context.frozen.uid.encode())
         return file.read_text()
 
     def claim_draw(self) -> None:
         self._draw_file.unlink(missing_ok=True)
 
     def _read(self, name: str) -> examples.EvalSet:
-        data = self.setting.frozen.read(self.setting.path(name))
+        data = self.context.frozen.read(self.context.path(name))
         return examples.parse(files.decode(data, name), Path(name).name)
 
     def template(self, version: Version) -> Template:
-        name = self.setting.brief.workload.prompt
-        data = version.files[self.setting.path(name)].data
+        name = self.context.brief.workload.prompt
+        data = version.files[self.context.path(name)].data
         try:
             text = files.decode(data or b"", name)
         except Failure as failure:
@@ -93,7 +93,7 @@ class Bench:
         return self.evaluator.grade(template, rows, self.draw)
 
     def locate(self, name: str) -> Path:
-        return self.setting.frozen.root / self.setting.path(name)
+        return self.context.frozen.root / self.context.path(name)
 
     def study(self, template: Template) -> list[Graded]:
         """Open rows, until they show enough failures to learn from."""

@@ -1,7 +1,7 @@
 """Where a round's samples run: in this process, in one process per slot, or on a Ray cluster."""
 
 from autoimprove import extras
-from autoimprove.run.rounds.backends.base import Backend, Here
+from autoimprove.run.rounds.backends.base import Backend, InProcess
 from autoimprove.run.rounds.backends.local import CLASHED, Local, slots_for
 from autoimprove.run.session import Session
 
@@ -12,7 +12,7 @@ def backend_for(session: Session, ray: str | None = None, slots: int | None = No
         # Its calls are concurrent already, under one dollar cap, and its eval set holds the sealed rows.
         if ray:
             session.say("a prompt is judged by model calls from this machine, so the cluster is not used")
-        return Here(session)
+        return InProcess(session)
     if ray:
         extras.need("ray")
         from autoimprove.run.rounds.backends.cluster import Cluster
@@ -21,5 +21,5 @@ def backend_for(session: Session, ray: str | None = None, slots: int | None = No
     runs_nothing = brief.kind == "text" and not (brief.oracle.command or brief.workload.build)
     count = slots or (1 if session.store.get(CLASHED) else slots_for(brief.resources))
     if runs_nothing or count == 1:
-        return Here(session)
+        return InProcess(session)
     return Local(session, count, chosen=bool(slots or brief.resources.cpus))

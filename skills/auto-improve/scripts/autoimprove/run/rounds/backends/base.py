@@ -15,7 +15,7 @@ from autoimprove.project.frozen import Frozen
 from autoimprove.run.session import Session
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
-from autoimprove.workloads.context import Setting, fresh_seed
+from autoimprove.workloads.context import Context, fresh_seed
 
 RETRIES = 3  # of a job whose worker was lost
 
@@ -23,7 +23,7 @@ RETRIES = 3  # of a job whose worker was lost
 class Job(NamedTuple):
     """Both sides of a sample are one job, and so they run on one machine."""
 
-    step: Literal["glimpse", "anticipate", "compare", "control"]
+    step: Literal["race_sample", "anticipate", "compare", "control"]
     incumbent: Version
     candidate: Version
     seed: int = 0
@@ -35,7 +35,7 @@ class Job(NamedTuple):
         return Job("control", self.incumbent, self.incumbent, fresh_seed())
 
 
-class Answer(NamedTuple):
+class JobResult(NamedTuple):
     result: Pair | Verdict | Failure | None
     seconds: float
     learned: dict[str, Any]  # what the judge wrote in its memo
@@ -49,7 +49,7 @@ class Answer(NamedTuple):
         return self.result.message if isinstance(self.result, Failure) else None
 
 
-def perform(judge: Judge, job: Job) -> Answer:
+def perform(judge: Judge, job: Job) -> JobResult:
     began = time.monotonic()
     result: Pair | Verdict | Failure | None = None
     try:
@@ -60,15 +60,17 @@ def perform(judge: Judge, job: Job) -> Answer:
         else:
             if not job.turn:
                 judge.screen(job.candidate)
-            result = (judge.glimpse if job.step == "glimpse" else judge.sample)(job.incumbent, job.candidate, job.seed)
+            result = (judge.race_sample if job.step == "race_sample" else judge.sample)(
+                job.incumbent, job.candidate, job.seed
+            )
     except Rejected as rejection:
         result = Verdict.rejected(rejection)
     except Failure as failure:
         result = failure
-    return Answer(result, time.monotonic() - began, {}, judge.needs_every_core)
+    return JobResult(result, time.monotonic() - began, {}, judge.needs_every_core)
 
 
-class Kit(NamedTuple):
+class JudgeSpec(NamedTuple):
     """All that another process needs to set up the run's judge. It has no deadline: the driver ends it."""
 
     brief: Brief
@@ -77,16 +79,16 @@ class Kit(NamedTuple):
     uid: str
 
     @classmethod
-    def of(cls, setting: Setting) -> Self:
-        return cls(setting.brief, setting.folder, setting.original, setting.frozen.uid)
+    def of(cls, context: Context) -> Self:
+        return cls(context.brief, context.folder, context.original, context.frozen.uid)
 
     def judge(self, frozen: Path, root: Path, lane: int) -> Judge:
-        return judge_for(Setting(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, {}, lane=lane))
+        return judge_for(Context(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, {}, lane=lane))
 
 
-def perform_apart(judge: Judge, job: Job, memo: dict[str, Any]) -> Answer:
+def perform_apart(judge: Judge, job: Job, memo: dict[str, Any]) -> JobResult:
     """Away from the run store, which only the driver writes."""
-    written = cast(dict[str, Any], judge.setting.memo)
+    written = cast(dict[str, Any], judge.context.memo)
     written.clear()
     written.update(memo)
     answer = perform(judge, job)
@@ -97,11 +99,11 @@ class Backend(ABC):
     slots = 1  # how many jobs run at once
 
     def __init__(self, session: Session) -> None:
-        self.session, self.setting = session, session.setting()
+        self.session, self.context = session, session.context()
         self.cleanup = contextlib.ExitStack()
 
     @abstractmethod
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         """Answers as they come. A lost worker's job is run again. Raises Rejected when the budget's time ends."""
 
     def close(self) -> None:
@@ -109,12 +111,12 @@ class Backend(ABC):
         self.cleanup.close()
 
 
-class Here(Backend):
+class InProcess(Backend):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._judge = self.cleanup.enter_context(session.judge())
 
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         for job in jobs:
-            self.setting.seconds_left()
+            self.context.seconds_left()
             yield job, perform(self._judge, job)

@@ -19,7 +19,7 @@ from autoimprove.errors import Failure, Misuse
 from autoimprove.process import system
 from autoimprove.process.child import tail
 from autoimprove.run.rounds.backends import bundle
-from autoimprove.run.rounds.backends.base import RETRIES, Answer, Backend, Job, Kit, perform_apart
+from autoimprove.run.rounds.backends.base import RETRIES, Backend, Job, JobResult, JudgeSpec, perform_apart
 from autoimprove.run.session import Session
 
 MEASURED = ("run:", "band:")  # memo keys whose values hold only for the hardware that gave them
@@ -50,7 +50,7 @@ class Cluster(Backend):
             except Exception as error:
                 raise Failure(f"cannot use the Ray cluster at {address}:\n{_end_of(error)}", HELP) from None
         signal.signal(signal.SIGTERM, on_term)  # Ray's own handler would skip the cleaning up
-        resources = self.setting.brief.resources
+        resources = self.context.brief.resources
         cpus, gpus = resources.cpus or 1, resources.gpus
         # Only its children use the GPU, so a worker need not be replaced after every task, as it would by default.
         self._task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_node)
@@ -60,17 +60,17 @@ class Cluster(Backend):
             self.session.say(f"no node has {cpus:g} CPUs and {gpus:g} GPUs yet; waiting for one to join")
         self.slots = max(1, slots)
 
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         import ray
 
         known = self.session.store.memo()
         memo = {key.removeprefix(OURS): value for key, value in known.items() if not key.startswith(MEASURED)}
-        kit = Kit.of(self.setting)._replace(brief=msgspec.structs.replace(self.setting.brief, holdout=Holdout()))
-        pending = {self._task.remote(kit, self.setting.frozen.root, job, memo): job for job in jobs}
+        kit = JudgeSpec.of(self.context)._replace(brief=msgspec.structs.replace(self.context.brief, holdout=Holdout()))
+        pending = {self._task.remote(kit, self.context.frozen.root, job, memo): job for job in jobs}
         while pending:
-            for task in ray.wait(list(pending), timeout=min(1, self.setting.seconds_left()))[0]:
+            for task in ray.wait(list(pending), timeout=min(1, self.context.seconds_left()))[0]:
                 try:
-                    answer: Answer = ray.get(task)
+                    answer: JobResult = ray.get(task)
                 except ray.exceptions.RayError as error:
                     raise Failure(
                         f"the cluster gave no sample, so there is no verdict:\n{_end_of(error)}", HELP
@@ -96,7 +96,7 @@ def _end_of(error: Exception) -> str:
     return tail(str(error).encode(errors="replace"), 4)
 
 
-def _on_node(kit: Kit, driver_root: Path, job: Job, memo: dict[str, Any]) -> Answer:
+def _on_node(kit: JudgeSpec, driver_root: Path, job: Job, memo: dict[str, Any]) -> JobResult:
     folder = Path(__file__).parents[4]  # Ray's copy of the parcel, which Ray also clears away
     os.environ["AUTO_IMPROVE_CACHE"] = str(folder / "cache")
     root, node = bundle.unpack(folder, driver_root, kit.folder), socket.gethostname()

@@ -12,7 +12,7 @@ from autoimprove.brief.schema import Resources
 from autoimprove.errors import Failure
 from autoimprove.process import system
 from autoimprove.process.child import tail
-from autoimprove.run.rounds.backends.base import RETRIES, Answer, Backend, Job, Kit, perform_apart
+from autoimprove.run.rounds.backends.base import RETRIES, Backend, Job, JobResult, JudgeSpec, perform_apart
 from autoimprove.run.session import Session
 
 CLASHED, SAFE_COMPANY = "copies clash", "copies that can run at once"  # in the memo
@@ -62,7 +62,7 @@ class Local(Backend):
         self.slots, self._chosen = slots, chosen
         self._lanes: dict[int, Lane] = {}
 
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+    def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         """A result that may be due to the other slots is held back until that is known."""
         company, faults, squeezed = min(self.slots, len(jobs)), [], []
         for job, answer in self._spread(jobs):
@@ -84,17 +84,17 @@ class Local(Backend):
 
     def _clash(self, job: Job, company: int) -> str | None:
         """As when every copy wants the same port, file or GPU."""
-        if company <= (self.setting.memo.get(SAFE_COMPANY) or 0):
+        if company <= (self.context.memo.get(SAFE_COMPANY) or 0):
             return None
         faults = [answer.fault for _, answer in self._spread([job.control] * company) if answer.fault]
-        self.setting.memo[CLASHED if faults else SAFE_COMPANY] = company
+        self.context.memo[CLASHED if faults else SAFE_COMPANY] = company
         return faults[0] if faults else None
 
-    def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, Answer]]:
+    def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         waiting, busy, losses = list(jobs), dict[int, Job](), Counter[int]()
         while waiting or busy:
             self._dispatch(waiting, busy)
-            ready = connection.wait([self._lanes[number].line for number in busy], min(60, self.setting.seconds_left()))
+            ready = connection.wait([self._lanes[number].line for number in busy], min(60, self.context.seconds_left()))
             for number in [number for number in busy if self._lanes[number].line in ready]:
                 job, lane = busy.pop(number), self._lanes[number]
                 try:
@@ -119,7 +119,7 @@ class Local(Backend):
                 self._lanes[number] = Lane()
                 self.cleanup.callback(self._lanes[number].end)
                 self._lanes[number].send(
-                    Kit.of(self.setting), self.setting.frozen.file, self.setting.frozen.root, number
+                    JudgeSpec.of(self.context), self.context.frozen.file, self.context.frozen.root, number
                 )
             self._lanes[number].candidate = job.candidate.id
             self._lanes[number].send(job, self.session.store.memo())

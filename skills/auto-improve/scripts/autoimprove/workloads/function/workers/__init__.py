@@ -9,7 +9,7 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
     give                                 -> digests (one per slice, of results and arguments), lazy
     show        index, to                Write [{result, args, trace}] in the plain form (see workloads/compare.py)
 
-Orders for the author, a worker that only ever holds the original:
+Orders for the input generator, a worker that only ever holds the original:
 
     generate    generator, seed, calls, slices, seconds, bytes, to, for   -> files, counts
     describe    file                     -> inputs, as text

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import * as author from "./author.mjs";
+import * as inputGenerator from "./input_generator.mjs";
 import { find, prepare, settings, trace } from "./loading.mjs";
 import { seedMath } from "./random.mjs";
 import { readCalls } from "./rebuilding.mjs";
@@ -125,6 +125,6 @@ process.on(
 
 for (;;) {
   const [order, before] = [nextOrder(), waits()];
-  const answer = await (caller[order.do] ?? author[order.do])(order).catch((error) => ({ error: trace(error) }));
+  const answer = await (caller[order.do] ?? inputGenerator[order.do])(order).catch((error) => ({ error: trace(error) }));
   reply({ ...answer, waited: waits() > before });
 }

@@ -23,7 +23,7 @@ class Enough(BaseException):
     """Ends the profile in mid-call, so that a slow function takes no longer than a quick one."""
 
 
-class Tracer:
+class LineProfiler:
     def __init__(self, targets: dict[str, str], seconds: float) -> None:
         self.targets = targets
         self.names: dict[str, str | None] = {}
@@ -64,7 +64,7 @@ class Tracer:
 
 def lines(caller: Caller, order: Order) -> Order:
     """Of the slices that were taken -> shares: [[fraction, target, line number, source]]; outside it, no target."""
-    tracer = Tracer({os.path.realpath(place): name for name, place in order["targets"].items()}, order["seconds"])
+    tracer = LineProfiler({os.path.realpath(place): name for name, place in order["targets"].items()}, order["seconds"])
     sys.settrace(tracer.trace)
     try:
         with contextlib.suppress(Enough):

@@ -138,6 +138,6 @@ def _carry_out(caller: Caller, order: Order) -> Order:
     if not module and hasattr(caller, name):
         return dict(getattr(caller, name)(order))
     writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # this folder may be in the user's repo
-    handler = getattr(importlib.import_module(f".{module or 'author'}", __package__), name)
+    handler = getattr(importlib.import_module(f".{module or 'input_generator'}", __package__), name)
     sys.dont_write_bytecode = writing
     return dict(handler(caller, order) if module else handler(order))
