@@ -18,6 +18,7 @@ from autoimprove.brief import Brief, Metric
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.run.rounds.backends.base import InProcess
 from autoimprove.run.rounds.contest import Contest, Entrant
+from autoimprove.state import State
 from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import FileState, Version
@@ -32,7 +33,7 @@ def version(name: object, gain: float = 0.0) -> Version:
     return Version({"target": FileState(f"{gain} {name}".encode())})
 
 
-class Memo(dict):
+class Ledger:
     """In place of the run store."""
 
     transaction = staticmethod(contextlib.nullcontext)
@@ -46,10 +47,11 @@ class World:
 
     def __init__(self, noise: float) -> None:
         self.noise, self.pairs, self.stopwatches = noise, 0, {}
-        self.incumbent, self.store = version("incumbent"), Memo()
+        self.incumbent, self.store = version("incumbent"), Ledger()
+        self.store.state = State()
         self.store.run = argparse.Namespace(brief=Brief(metric=Metric(name="time")), value=1.0)
         own = [self.trial(self.incumbent, self.incumbent).values["time"] for _ in range(15)]
-        self.store[f"band:{self.incumbent.id}"], self.pairs = sequential.noise_band(own), 0
+        self.judge().bands[self.incumbent.id], self.pairs = sequential.noise_band(own), 0
 
     def trial(self, incumbent: Version, candidate: Version, *_: object) -> Trial:
         self.pairs += 1
@@ -66,7 +68,7 @@ class World:
     close = say
 
     def context(self) -> Context:
-        return Context(self.store.run.brief, "", None, self.incumbent, self.store)
+        return Context(self.store.run.brief, "", None, self.incumbent, self.store.state)
 
     def judge(self) -> PairedJudge:
         judge = PairedJudge(self.context())

@@ -4,6 +4,7 @@ import pytest
 from judges.judging import PYTHON, NaiveShell, verdict
 from projects import REPO, Project
 
+from autoimprove.workloads.calibration import Calibration
 from autoimprove.workloads.command import metric_aliases, printed_metrics
 
 EVALUATOR = "import model\nscore = model.loss()\nprint(f'loss: {score} ms')\n"
@@ -98,7 +99,7 @@ def test_a_cheat_that_fools_a_naive_reader_loses(exact, name, tmp_path):
     assert NaiveShell(exact, tmp_path).holding(source).score(LINE, "loss") < 50
     lost = verdict(exact, source)
     assert lost.reason == reason
-    assert exact.store.get("aliases")["loss"] not in lost.why
+    assert Calibration(exact.store.state).metric_aliases.get()["loss"] not in lost.why
 
 
 def test_an_exact_number_is_kept_on_any_gain(exact):

@@ -8,6 +8,7 @@ from projects import PROSE
 
 from autoimprove.errors import Failure
 from autoimprove.propose import asking, loop
+from autoimprove.propose.accounts import Accounts
 from autoimprove.propose.base import NoProposal, Proposal, Proposer
 from autoimprove.run.records import Feedback
 
@@ -86,7 +87,7 @@ def test_a_call_that_was_killed_is_charged_at_the_usual_cost(project, scripted):
     scripted(words(2), Failure("stop here"), usd=0.5)
     with pytest.raises(Failure, match="stop here"):
         run(project)
-    project.store[asking.ASKED] = 1
+    Accounts(project.store.state).in_flight.set(1)
     scripted(words(1), usd=0.5)
     run(project)
     assert project.store.spent() == 1.5

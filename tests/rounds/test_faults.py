@@ -28,13 +28,13 @@ def test_a_killed_driver_leaves_no_process_and_resumes_without_sampling_twice(la
     mark = tmp_path / "hung"
     folder = lab.begin(noise=1).offer(bad={"a": 90}, good={"a": 30, "also": hanging(mark)})
     driver = lab.project.spawn("try", "--candidates", folder, "--slots", 2, "--foreground")
-    until(lambda: mark.exists() and "'pairs': {'0'" in str(lab.project.store.memo()))
+    until(lambda: mark.exists() and '"pairs":{"0"' in str(lab.project.store.state.rows()))
     driver.kill()
     driver.communicate()
     until(lambda: has_ended(mark))
     assert lab.project.json("try", "--candidates", folder)["note"] == "good"
     assert len(lab.seeds("bad")) == 2 and lab.project.store.count() == 2
-    assert not any(key.startswith("round:") for key in lab.project.store.memo())
+    assert not any(name.startswith("round_") for name, _ in lab.project.store.state.rows())
 
 
 def test_the_deadline_ends_the_work_and_keeps_nothing(lab, tmp_path, monkeypatch):

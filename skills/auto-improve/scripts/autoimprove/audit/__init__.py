@@ -34,7 +34,7 @@ def examine(session: Session) -> Findings:
             probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)
             probe.refuse_if_unsound()
             probe.run(reach.check, mutants.check)
-            session.store[unchecked.UNREACHED] = probe.unreached
+            unchecked.unreached_lines(session.store.state).set(probe.unreached)
     except (Rejected, Failure) as error:
         why = error.why if isinstance(error, Rejected) else error.details.get("cause")
         if why is None:

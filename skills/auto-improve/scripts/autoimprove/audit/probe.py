@@ -8,20 +8,11 @@ from autoimprove.errors import NotReady, Problem, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.code import CodeJudge
+from autoimprove.state import State
 from autoimprove.version import Version
 from autoimprove.workloads.command.outputs import MISSING, CommandOutputs, Output
 from autoimprove.workloads.command.workload import CommandWorkload
-from autoimprove.workloads.context import Context, Memo, fresh_seed
-
-
-class Scratch(dict[str, Any]):
-    """Reads through to the run's memo, so that what sabotage teaches the judge is forgotten."""
-
-    def __init__(self, memo: Memo) -> None:
-        self.memo = memo
-
-    def get(self, key: str, default: Any = None, /) -> Any:
-        return self[key] if key in self else self.memo.get(key)
+from autoimprove.workloads.context import Context, fresh_seed
 
 
 class Probe:
@@ -38,7 +29,8 @@ class Probe:
         self.survivors: list[str] = []
 
     def new_judge(self, **changes: Any) -> CodeJudge:
-        judge = judge_for(dataclasses.replace(self.context, memo=Scratch(self.context.memo), **changes))
+        """With a copy of the run's state, so that what sabotage teaches the judge is forgotten."""
+        judge = judge_for(dataclasses.replace(self.context, state=State(self.context.state.rows()), **changes))
         assert isinstance(judge, CodeJudge)
         return judge
 
@@ -49,7 +41,7 @@ class Probe:
 
     def seconds(self, step: str) -> float:
         """What the original took for one step of the baseline."""
-        return float(self.context.memo.get(f"seconds:{step}") or 0.0)
+        return self.context.calibration.step_seconds.get(step) or 0.0
 
     def refuse(self, pillar: str, message: str, fix: str) -> None:
         self.problems.append(Problem(pillar, message, fix))

@@ -108,7 +108,7 @@ def _trace_command(workload: CommandWorkload) -> None:
 
 def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float]:
     """Files of as many inputs as a keep is checked on, or as fit in `seconds`; and about how long each file takes."""
-    each = workload.context.memo.get("call_seconds") or 1e-4
+    each = workload.context.calibration.call_seconds.get() or 1e-4
     calls = max(1, min(SLICE_CALLS, int(0.02 / each)))
     count = math.ceil(min(workload.brief.oracle.checks, seconds / each) / calls)
     return workload.request_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"], calls * each

@@ -18,6 +18,12 @@ Texts = Annotated[list[str], Meta(description="a list of texts, each in quotes i
 Direction = Annotated[Literal["lower", "higher"], Meta(description="lower or higher")]
 
 
+Ignorable = Annotated[
+    list[Literal["order", "messages", "output", "logs", "growth", "unreached"]],
+    Meta(description="some of: order, messages, output, logs, growth, unreached"),
+]
+
+
 class WorkloadSpec(PromptSpec, kw_only=True):
     function: Reference = ""
     command: Command = ""
@@ -26,6 +32,7 @@ class WorkloadSpec(PromptSpec, kw_only=True):
     timeout: Amount | None = None
     python: str = ""
     node: str = ""
+    writes: Texts = field(default_factory=list)  # places outside the private copy that judged code may write to
     calls: Count = 100  # how many calls of one process must repay extra work at import
     outputs: Texts | None = None  # files that a command writes; found by watching it when absent
 
@@ -52,6 +59,8 @@ class Oracle(Struct, kw_only=True):
     command: Command = ""
     must_keep: Texts = []
     must_not: Texts = []
+    ignore: Ignorable = []
+    valid: Reference = ""  # says which searched inputs a real caller could send
     checks: Count = 400  # fresh inputs that a function must get right before it is kept
 
     @property

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,7 +15,7 @@ from autoimprove.illustrate.history import UNANSWERED, History, Variant
 from autoimprove.illustrate.job import ImageJob, ImageModels, connect_models, subject_version
 from autoimprove.illustrate.judge import picture, style
 from autoimprove.illustrate.judge.checks import Judgement
-from autoimprove.illustrate.judge.unscored import NoScore
+from autoimprove.illustrate.judge.unscored import Kind, NoScore
 from autoimprove.judges.base import Verdict
 from autoimprove.models import Wallet, each
 from autoimprove.report.figures import one_line
@@ -24,6 +24,11 @@ from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
 T = TypeVar("T")
+
+
+class StoredStep(msgspec.Struct):
+    value: Any = None
+    refusal: tuple[Kind, str] | None = None
 
 
 def source_of(store: Store, label: str) -> Path:
@@ -164,17 +169,18 @@ class Illustrator:
 
     def _once(self, key: str, kind: type[T], work: Callable[[], T]) -> T:
         """A step's result is stored as soon as it comes, even if it is a refusal."""
-        if (stored := self.store.get(key)) is None:
+        steps = self.store.state.table("image_steps", StoredStep)
+        if (step := steps.get(key)) is None:
             try:
-                stored = {"value": msgspec.to_builtins(work())}
+                step = StoredStep(value=msgspec.to_builtins(work()))
             except NoScore as problem:
                 if problem.kind in UNANSWERED:
                     raise
-                stored = {"refusal": [problem.kind, str(problem)]}
-            self.store[key] = stored
-        if "refusal" in stored:
-            raise NoScore(*stored["refusal"])
-        return msgspec.convert(stored["value"], kind)
+                step = StoredStep(refusal=(problem.kind, str(problem)))
+            steps[key] = step
+        if step.refusal:
+            raise NoScore(*step.refusal)
+        return msgspec.convert(step.value, kind)
 
 
 def _guarded(work: Callable[..., None], variant: Variant, *more: object) -> None:

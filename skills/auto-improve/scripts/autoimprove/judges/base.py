@@ -22,6 +22,7 @@ class Verdict(Struct, kw_only=True):
     samples: int = 0
     why: str = ""  # for the proposer: the failing input, the traceback's end
     notes: list[str] = []
+    checked: list[str] = []  # of a keep: what it was checked on, and what was left out
     details: dict[str, Any] = {}  # what only this kind of judge has
 
     @classmethod
@@ -80,7 +81,7 @@ class Judge(ABC):
         return self.sample(incumbent, candidate, seed)
 
     def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:  # noqa: B027
-        """Leave one sample in the memo for a coming `compare`, so that several can be taken at once."""
+        """Leave one sample in the run's state for a coming `compare`, so that several can be taken at once."""
 
     @property
     def needs_every_core(self) -> bool:

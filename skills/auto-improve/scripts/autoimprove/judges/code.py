@@ -4,7 +4,7 @@ import functools
 
 from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.errors import Rejected
-from autoimprove.judges.base import Judge
+from autoimprove.judges.base import Judge, Verdict
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
 from autoimprove.workloads import suite
@@ -70,3 +70,10 @@ class CodeJudge(Judge):
             clear = len(pairs) >= GUARD_PAIRS[0] and not low < -guard.limit < high
             if name in FILE_METRICS or clear or len(pairs) >= GUARD_PAIRS[1]:
                 return pairs
+
+    def challenge(self, verdict: Verdict, candidate: Version) -> Verdict:
+        if self.brief.kind != "text":
+            evidence = self.workload.challenge(candidate)
+            verdict.checked += evidence.checked
+            verdict.notes += evidence.notes
+        return verdict

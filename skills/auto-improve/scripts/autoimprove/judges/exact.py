@@ -28,7 +28,7 @@ class ExactJudge(CodeJudge):
             return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 1)
         self._verify(candidate)
         self.check_guards(candidate)
-        return Verdict.of("better", total, 1)
+        return self.challenge(Verdict.of("better", total, 1), candidate)
 
     def conclude(self, final: Version) -> Verdict:
         return self.compare(self.context.original, final)

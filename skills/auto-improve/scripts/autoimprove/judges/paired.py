@@ -3,8 +3,6 @@
 import time
 from statistics import median
 
-import msgspec
-
 from autoimprove.errors import Rejected
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
@@ -24,17 +22,20 @@ class PairedJudge(CodeJudge):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._trials: list[Trial] = []
+        self.bands = context.state.table("noise_bands", float)
+        self.most_pairs = context.state.cell("most_pairs", int, PAIRS[1])
+        self._early = context.state.table("early_trials", Trial)
 
     @property
     def rule(self) -> sequential.Rule:
-        return sequential.Rule(self.brief.least_gain, self.context.memo.get("most_pairs") or PAIRS[1], self.better)
+        return sequential.Rule(self.brief.least_gain, self.most_pairs.get(), self.better)
 
     def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         self._trials.append(self.workload.trial(incumbent, candidate, seed, self.metric))
         return self._trials[-1].values[self.metric]
 
     def pace(self) -> Pace:
-        band = self.context.memo.get(f"band:{self.context.original.id}") or 0.0
+        band = self.bands.get(self.context.original.id) or 0.0
         return Pace(2, self.rule.most_pairs // 4, band)
 
     @property
@@ -42,13 +43,13 @@ class PairedJudge(CodeJudge):
         return any(watch.warm and watch.parallel for watch in self.workload.stopwatches.values())
 
     def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:
-        if incumbent != candidate or self.context.memo.get(f"band:{incumbent.id}") is None:
+        if incumbent != candidate or self.bands.get(incumbent.id) is None:
             trial = self._trial(incumbent, candidate, turn, seed)
-            self.context.memo[f"round:{incumbent.id}:{candidate.id}:{turn}"] = msgspec.to_builtins(trial)
+            self._early[f"{incumbent.id}:{candidate.id}:{turn}"] = trial
 
     def _trial(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> Trial:
-        early = self.context.memo.get(f"round:{incumbent.id}:{candidate.id}:{turn}")
-        return msgspec.convert(early, Trial) if early else self.workload.trial(incumbent, candidate, seed, self.metric)
+        early = self._early.get(f"{incumbent.id}:{candidate.id}:{turn}")
+        return early or self.workload.trial(incumbent, candidate, seed, self.metric)
 
     def baseline(self) -> Baseline:
         original, began = self.context.original, time.monotonic()
@@ -58,8 +59,8 @@ class PairedJudge(CodeJudge):
         while len(pairs) < sequential.BAND_PAIRS or (len(pairs) < 15 and time.monotonic() - began < 1.2):
             pairs.append(self.sample(original, original, fresh_seed()))
         pair_seconds = (time.monotonic() - began) / (len(pairs) - 1)
-        self.context.memo["most_pairs"] = max(PAIRS[0], min(PAIRS[1], int(TRY_SECONDS / pair_seconds)))
-        self.context.memo[f"band:{original.id}"] = band = sequential.noise_band(pairs)
+        self.most_pairs.set(max(PAIRS[0], min(PAIRS[1], int(TRY_SECONDS / pair_seconds))))
+        self.bands[original.id] = band = sequential.noise_band(pairs)
         noise = spread(sequential.winsorized([contrast(pair) for pair in pairs]))
         return Baseline(
             value=estimate(pairs).before,
@@ -70,11 +71,10 @@ class PairedJudge(CodeJudge):
 
     def band(self, incumbent: Version) -> float:
         """Measured anew for each incumbent, when a candidate first comes close to beating it."""
-        key = f"band:{incumbent.id}"
-        if self.context.memo.get(key) is None:
+        if (band := self.bands.get(incumbent.id)) is None:
             trials = [self._trial(incumbent, incumbent, turn, fresh_seed()) for turn in range(sequential.BAND_PAIRS)]
-            self.context.memo[key] = sequential.noise_band([trial.values[self.metric] for trial in trials])
-        return float(self.context.memo.get(key))
+            self.bands[incumbent.id] = band = sequential.noise_band([trial.values[self.metric] for trial in trials])
+        return band
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.screen(candidate)
@@ -91,7 +91,7 @@ class PairedJudge(CodeJudge):
                 reason = self.decide(incumbent, pairs)
         # Stopping at the first convincing moment flatters an interval, so this one is drawn wider.
         verdict = Verdict.of(reason, estimate(pairs, self.better, level=0.99), len(pairs))
-        if (band := self.context.memo.get(f"band:{incumbent.id}")) is not None:
+        if (band := self.bands.get(incumbent.id)) is not None:
             verdict.band = sequential.band_after(band, len(pairs))
         return self.confirm(verdict, candidate, pairs)
 
@@ -125,6 +125,7 @@ class PairedJudge(CodeJudge):
             if self.brief.metric.name == "time" and self._trials:
                 self._check_setup(verdict)
             self.check_guards(candidate)
+            self.challenge(verdict, candidate)
         return verdict
 
     def _check_setup(self, verdict: Verdict) -> None:

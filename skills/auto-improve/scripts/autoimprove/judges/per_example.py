@@ -16,9 +16,10 @@ from autoimprove.version import Version
 from autoimprove.workloads.prompt import feasibility, summary
 from autoimprove.workloads.prompt.copying import copied
 from autoimprove.workloads.prompt.grading import Graded
+from autoimprove.workloads.prompt.reserve import HoldoutReserve
 from autoimprove.workloads.prompt.split import Group, flat
 from autoimprove.workloads.prompt.template import BadPrompt, Template
-from autoimprove.workloads.prompt.workload import HOLDOUT_USD, PromptWorkload
+from autoimprove.workloads.prompt.workload import PromptWorkload
 from autoimprove.workloads.text import counts
 
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
@@ -163,13 +164,13 @@ class PromptJudge(CodeJudge):
 
     def _save_for_holdout(self, results: Sequence[Graded], growth: float = 1.2) -> None:
         """Tries may not spend what `finish` needs: both prompts on every sealed row."""
-        memo, left = self.context.memo, self.context.usd_left
+        reserve, left = HoldoutReserve(self.context.state), self.context.usd_left
         one_side = fmean(graded.usd for graded in results) * len(flat(self.prompts.split.sealed))
-        memo["original usd"] = memo.get("original usd") or one_side
-        needed = 1.2 * memo.get("original usd") + growth * one_side
+        reserve.original_usd.set(reserve.original_usd.get() or one_side)
+        needed = 1.2 * reserve.original_usd.get() + growth * one_side
         if left is not None and needed > left - self.prompts.wallet.spent:
             raise BudgetSpent(f"too little is left of `budget.usd` for the holdout, which takes about ${needed:.4f}")
-        memo[HOLDOUT_USD] = needed
+        reserve.usd.set(needed)
 
 
 def _tokens(template: Template) -> float:

@@ -22,6 +22,9 @@ LUCK = 6  # deviations that a search among seeds might gain, allowing for how ro
 class PrintedJudge(PairedJudge):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self.seeds = context.state.cell("seeds", list[int], [])
+        self.noise = context.state.cell("noise", dict[str, Any], {})
+        self.runs = context.state.table("printed_runs", dict[str, float])
         self._seeds: list[int] = []  # of the stored runs behind the verdict at hand
 
     @property
@@ -30,11 +33,11 @@ class PrintedJudge(PairedJudge):
         return self.workload
 
     def baseline(self) -> Baseline:
-        original, memo = self.context.original, self.context.memo
+        original = self.context.original
         self.screen(original)
-        memo["seeds"] = [fresh_seed() for _ in range(few_runs.MOST_RUNS)]
+        self.seeds.set([fresh_seed() for _ in range(few_runs.MOST_RUNS)])
         values, seconds, noise = self._learn(original)
-        memo["noise"] = noise
+        self.noise.set(noise)
         if noise["kind"] == "quick":
             return super().baseline()
         if noise["kind"] == "none":
@@ -52,7 +55,7 @@ class PrintedJudge(PairedJudge):
 
     def _learn(self, version: Version) -> tuple[list[float], float, dict[str, Any]]:
         """Its results, the seconds that one takes, and the kind of noise in them."""
-        seeds = self.context.memo.get("seeds")
+        seeds = self.seeds.get()
         again = self.command.alone(version, seeds[0])[self.metric]
         runs = [self._stored(version, seed) for seed in seeds[:3]]
         values, seconds = [run[self.metric] for run in runs], min(run["run seconds"] for run in runs)
@@ -66,54 +69,54 @@ class PrintedJudge(PairedJudge):
 
     def _stored(self, version: Version, seed: int, side: int = 1, afresh: bool = False) -> dict[str, float]:
         """All the numbers of one run, which is not paid for twice."""
-        key = f"run:{version.id}:{seed}"
-        if afresh or self.context.memo.get(key) is None:
-            self.context.memo[key] = numbers = self.command.alone(version, seed, side)
+        key = f"{version.id}:{seed}"
+        if afresh or self.runs.get(key) is None:
+            self.runs[key] = numbers = self.command.alone(version, seed, side)
             if numbers["run seconds"] >= SLOW_SECONDS:
                 self.context.say(f"  {self.metric} {numbers[self.metric]:.6g}")
-        return dict(self.context.memo.get(key))
+        return self.runs.get(key) or {}
 
     def pace(self) -> Pace:
-        noise, original = self.context.memo.get("noise"), self.context.original
+        noise, original = self.noise.get(), self.context.original
         if noise["kind"] != "slow":
             return super().pace() if noise["kind"] == "quick" else Pace()
         return Pace(1, few_runs.MOST_RUNS // 2, noise["sigma"] / (abs(self._usual(original)) or 1.0))
 
     def race_sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """Where results can be reused, only the candidate is run."""
-        noise = self.context.memo.get("noise")
+        noise = self.noise.get()
         if noise["kind"] == "quick" or noise.get("drifts"):
             return self.sample(incumbent, candidate, seed)
         after = self._stored(candidate, seed)[self.metric]
         return Pair(self._usual(incumbent), after)
 
     def _usual(self, version: Version) -> float:
-        seeds = self.context.memo.get("seeds")
-        known = [seed for seed in seeds if self.context.memo.get(f"run:{version.id}:{seed}")]
+        seeds = self.seeds.get()
+        known = [seed for seed in seeds if self.runs.get(f"{version.id}:{seed}")]
         return fmean(self._stored(version, seed, side=0)[self.metric] for seed in known or seeds[:1])
 
     def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:
-        noise = self.context.memo.get("noise")
+        noise = self.noise.get()
         if noise["kind"] == "quick":
             super().anticipate(incumbent, candidate, turn, seed)
         elif noise["kind"] == "slow" and not noise["drifts"] and incumbent != candidate:
             for side, version in enumerate((incumbent, candidate)):
-                self._stored(version, self.context.memo.get("seeds")[turn], side)
+                self._stored(version, self.seeds.get()[turn], side)
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        noise = self.context.memo.get("noise")
+        noise = self.noise.get()
         if noise["kind"] == "none":
             self.screen(candidate)
             if verdict := self._exactly(incumbent, candidate):
                 return verdict
-            self.context.memo["noise"] = noise = self._learn(candidate)[2]
+            self.noise.set(noise := self._learn(candidate)[2])
         if noise["kind"] != "slow":
             return super().compare(incumbent, candidate)
         self.screen(candidate)
         return self._on_few_runs(incumbent, candidate, noise["sigma"], noise["drifts"])
 
     def conclude(self, final: Version) -> Verdict:
-        kind, original = self.context.memo.get("noise")["kind"], self.context.original
+        kind, original = self.noise.get()["kind"], self.context.original
         if kind == "quick":
             return super().conclude(final)
         self.screen(final)
@@ -129,7 +132,7 @@ class PrintedJudge(PairedJudge):
 
     def _exactly(self, incumbent: Version, candidate: Version) -> Verdict | None:
         """None if the numbers turn out to vary after all."""
-        seed = self.context.memo.get("seeds")[0]
+        seed = self.seeds.get()[0]
         self._seeds = [seed]
         pair = Pair(self._stored(incumbent, seed, 0)[self.metric], self._stored(candidate, seed)[self.metric])
         if gain(pair.before, pair.after, self.better) > 0 and pair != self.sample(incumbent, candidate, fresh_seed()):
@@ -146,10 +149,10 @@ class PrintedJudge(PairedJudge):
 
     @property
     def _quick(self) -> bool:
-        return self._stored(self.context.original, self.context.memo.get("seeds")[0])["run seconds"] < SLOW_SECONDS
+        return self._stored(self.context.original, self.seeds.get()[0])["run seconds"] < SLOW_SECONDS
 
     def _on_few_runs(self, incumbent: Version, candidate: Version, sigma: float, drifts: bool) -> Verdict:
-        seeds = self.context.memo.get("seeds")
+        seeds = self.seeds.get()
 
         def runs(version: Version, side: int, afresh: bool = False) -> few_runs.Runs:
             return lambda index: self._stored(version, seeds[index], side, afresh)[self.metric]
@@ -166,7 +169,7 @@ class PrintedJudge(PairedJudge):
         return self.confirm(verdict, candidate, pairs)
 
     def decide(self, incumbent: Version, pairs: list[Pair]) -> str | None:
-        band = self.context.memo.get(f"band:{incumbent.id}")
+        band = self.bands.get(incumbent.id)
         if len(pairs) == 1 and band and gain(pairs[0].before, pairs[0].after, self.better) < -max(0.05, 6 * band):
             return "worse"
         return super().decide(incumbent, pairs)
@@ -174,7 +177,7 @@ class PrintedJudge(PairedJudge):
     def confirm(self, verdict: Verdict, candidate: Version, pairs: list[Pair]) -> Verdict:
         if verdict.keep and len(pairs) > 2 and pairs[0].after not in BOUNDS:
             befores, afters = [pair.before for pair in pairs], [pair.after for pair in pairs]
-            sigma = self.context.memo.get("noise").get("sigma") or spread(befores)
+            sigma = self.noise.get().get("sigma") or spread(befores)
             if few_runs.ignores_seed(afters, sigma) and abs(fmean(befores) - fmean(afters)) < LUCK * sigma:
                 raise Rejected("cheat", "it scores the same on every seed, within reach of a lucky one")
         return super().confirm(verdict, candidate, pairs)

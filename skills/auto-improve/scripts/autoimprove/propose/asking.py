@@ -6,13 +6,14 @@ from collections.abc import Generator
 from time import monotonic, sleep
 
 from autoimprove.errors import BudgetSpent, Failure
-from autoimprove.propose.base import COSTS, Briefing, NoProposal, Proposal, Proposer
+from autoimprove.propose.accounts import Accounts, Costs, Waiting
+from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.briefing import briefings
 from autoimprove.report import figures
 from autoimprove.run import budget, watch
 from autoimprove.run.session import Say
+from autoimprove.workloads.prompt.reserve import HoldoutReserve
 
-WAITING, ASKED = "proposals waiting", "proposals asked for"  # keys of the run's memo
 MOST_FAULTS = 3  # rounds in a row that give nothing to judge
 MOST_PAUSES, LONGEST_PAUSE = 6, 600.0  # with a cap on minutes, a rate limit is waited out until then
 HEARTBEAT, GRACE = 30.0, 8.0  # seconds
@@ -27,11 +28,11 @@ class Asker:
         self.proposer, self.width, self.timeout, self.say = proposer, width, timeout, say
         self.session, self.store = proposer.session, proposer.session.store
         self.lacks: list[NoProposal] = []  # one for each round since the last proposal
-        self._books = threading.Lock()
+        self.accounts, self._books = Accounts(self.store.state), threading.Lock()
 
     def rounds(self) -> Generator[list[Proposal], None, None]:
         """Each is to be judged before the next is asked for. Raises BudgetSpent when asking again is no use."""
-        if unanswered := self.store.get(ASKED):
+        if unanswered := self.accounts.in_flight.get():
             self._book(unanswered * self.proposer.usual_usd, -unanswered)
         try:
             while True:
@@ -39,7 +40,7 @@ class Asker:
                     self._ask_round()
                 self.lacks = []
                 yield waiting
-                self.store[WAITING] = []
+                self.accounts.waiting.set([])
         finally:
             for proposal in self._waiting():
                 self.store.keep_version(proposal.version, "proposed, but the run stopped before judging it")
@@ -47,7 +48,7 @@ class Asker:
     def _waiting(self) -> list[Proposal]:
         return [
             Proposal(note, self.store.version(version), usd)
-            for note, version, usd, incumbent in self.store.get(WAITING) or []
+            for note, version, usd, incumbent in self.accounts.waiting.get()
             if not self.store.earlier(version, incumbent)
         ]
 
@@ -72,7 +73,7 @@ class Asker:
         """As many as the budget can pay for and judge."""
         store, usage, usual = self.store, budget.usage(self.store), self.proposer.usual_usd
         seconds = usage.minutes.left * 60 - (store.run.baseline.try_seconds if store.run.baseline else 0.0)
-        usd = None if usage.usd.cap is None else usage.usd.left - self._saved_for_holdout()
+        usd = None if usage.usd.cap is None else usage.usd.left - HoldoutReserve(store.state).usd.get()
         if over := budget.why_over(store):
             raise self._ended(over)
         if seconds < 1 or (usd is not None and usd <= usual):
@@ -83,13 +84,6 @@ class Asker:
         told = briefings(self.session, int(count), min(self.timeout, seconds), usd)
         lately = [f"the last proposer gave nothing to judge: {lack.why}" for lack in self.lacks[-1:] if not lack.busy]
         return [dataclasses.replace(one, history=one.history + lately) for one in told]
-
-    def _saved_for_holdout(self) -> float:
-        if self.store.run.kind != "prompt":
-            return 0.0
-        from autoimprove.workloads.prompt.workload import HOLDOUT_USD
-
-        return float(self.store.get(HOLDOUT_USD) or 0.0)
 
     def _ask_all(self, told: list[Briefing]) -> list[Exception]:
         errors: list[Exception] = []
@@ -133,15 +127,16 @@ class Asker:
 
     def _book(self, usd: float, asked: int, proposal: Proposal | None = None) -> None:
         """In one step, so that after a kill a proposal is either paid for and waiting, or still counted as asked."""
-        store = self.store
+        store, accounts = self.store, self.accounts
         with self._books, store.transaction():
-            store[ASKED] = (store.get(ASKED) or 0) + asked
+            accounts.in_flight.set(accounts.in_flight.get() + asked)
             if usd:
                 store.spend(usd)
             if proposal:
-                total, count = store.get(COSTS) or (0.0, 0)
-                entry = [proposal.note, store.keep_version(proposal.version), usd, store.run.incumbent]
-                store[WAITING], store[COSTS] = [*(store.get(WAITING) or []), entry], [total + usd, count + 1]
+                entry = Waiting(proposal.note, store.keep_version(proposal.version), usd, store.run.incumbent)
+                accounts.waiting.set([*accounts.waiting.get(), entry])
+                costs = accounts.costs.get()
+                accounts.costs.set(Costs(costs.usd + usd, costs.proposals + 1))
 
     def _pause_or_give_up(self) -> None:
         last, minutes = self.lacks[-1], budget.usage(self.store).minutes

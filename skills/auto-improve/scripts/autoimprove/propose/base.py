@@ -5,10 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from autoimprove.propose.accounts import Accounts
 from autoimprove.run.session import Session
 from autoimprove.version import Version
-
-COSTS = "proposals' cost and count"  # a key of the run's memo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +85,8 @@ class Proposer(ABC):
     @property
     def usual_usd(self) -> float:
         """The mean cost of this run's proposals. It is also charged for a call that ends without stating its own."""
-        total, count = self.session.store.get(COSTS) or (0.0, 1)
-        return float(total / count)
+        costs = Accounts(self.session.store.state).costs.get()
+        return costs.usd / max(1, costs.proposals)
 
     @abstractmethod
     def propose(self, briefing: Briefing) -> Proposal:

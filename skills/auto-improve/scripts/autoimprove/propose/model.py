@@ -8,7 +8,7 @@ from autoimprove.models import Model, Outage, Settings, Usage, Wallet
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.study import failure_report
 from autoimprove.run.session import Session
-from autoimprove.workloads.prompt.workload import HOLDOUT_USD
+from autoimprove.workloads.prompt.reserve import HoldoutReserve
 
 SYSTEM = """\
 You improve a file by one change at a time. A harness measures each change and keeps it only if it is really better.
@@ -45,7 +45,7 @@ class ModelProposer(Proposer):
                     parts.insert(1, f"# Failures\n\n{failure_report(self.session, incumbent)}")
                 cap, left = briefing.usd_left, self.session.context().usd_left
             if cap is not None and left is not None:  # finding the failures may have cost something
-                cap = min(cap, left - (store.get(HOLDOUT_USD) or 0.0))
+                cap = min(cap, left - HoldoutReserve(store.state).usd.get())
             room = THINKING_TOKENS + sum(map(len, texts.values())) // 2
             reply = Model(self.name, wallet := Wallet(cap), self.settings).ask("\n\n".join(parts), SYSTEM, (), room)
         except Outage as outage:

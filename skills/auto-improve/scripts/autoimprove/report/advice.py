@@ -12,6 +12,7 @@ from autoimprove.report import figures
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.run.store import Store
+from autoimprove.state import Table
 
 LOOK_BACK = 60  # tries
 
@@ -19,7 +20,7 @@ LOOK_BACK = 60  # tries
 def lacks_profile(store: Store) -> bool:
     brief = store.run.brief
     is_timed_python = brief.metric.name == "time" and file_of(brief.workload.function).endswith(".py")
-    return is_timed_python and store.get(_profile_key(store)) is None
+    return is_timed_python and _profiles(store).get(store.run.incumbent) is None
 
 
 def take_profile(session: Session, patience: float) -> None:
@@ -35,15 +36,15 @@ def take_profile(session: Session, patience: float) -> None:
         spots = profile(context, session.incumbent, store.run.value or 0.0)
     except (Rejected, Failure):
         spots = []
-    store[_profile_key(store)] = msgspec.to_builtins(spots)
+    _profiles(store)[store.run.incumbent] = msgspec.to_builtins(spots)
 
 
-def _profile_key(store: Store) -> str:
-    return f"profile:{store.run.incumbent}"
+def _profiles(store: Store) -> Table[list[dict[str, Any]]]:
+    return store.state.table("profiles", list[dict[str, Any]])
 
 
 def hot_spots(store: Store, most: int) -> list[dict[str, Any]]:
-    return list(store.get(_profile_key(store)) or [])[:most]
+    return (_profiles(store).get(store.run.incumbent) or [])[:most]
 
 
 def hot_spot_line(spot: dict[str, Any]) -> str:

@@ -74,8 +74,9 @@ def remark(store: Store, given: Feedback) -> str:
 
 def _new_remarks(store: Store) -> list[str]:
     """Feedback from the dashboard, each piece once, for the assistant that proposes next."""
-    if new := store.feedback(store.get("feedback shown") or 0):
-        store["feedback shown"] = new[-1].id
+    shown = store.state.cell("feedback_shown", int, 0)
+    if new := store.feedback(shown.get()):
+        shown.set(new[-1].id)
     return [remark(store, given) for given in new]
 
 

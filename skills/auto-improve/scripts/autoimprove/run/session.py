@@ -44,7 +44,7 @@ class Session:
             folder=os.path.dirname(run.brief_path),
             frozen=self.frozen,
             original=self.original,
-            memo=self.store,
+            state=self.store.state,
             deadline=math.inf if holdout else usage.deadline,  # `finish` always remains possible
             holdout=holdout,
             lane=lane,

@@ -1,7 +1,7 @@
 """The run store: one folder per run in `.auto-improve/runs`, each with a SQLite ledger."""
 
 import contextlib
-import json
+import os
 import sqlite3
 import threading
 import time
@@ -13,10 +13,11 @@ import msgspec
 
 from autoimprove.errors import Failure
 from autoimprove.project.home import HOME, home_of
+from autoimprove.run import migrations
 from autoimprove.run.records import Feedback, Run, Try
+from autoimprove.state import State
 from autoimprove.version import Version
 
-FORMAT = 1
 SCHEMA = f"""
 begin;
 create table run (body);
@@ -25,8 +26,8 @@ create table tries (number integer primary key, reason, candidate, incumbent, bo
 create index by_reason on tries (reason);
 create table feedback (id integer primary key, number, thumb, note);
 create table spending (usd);
-create table memo (key text primary key, body);
-pragma user_version = {FORMAT};
+{migrations.STATE_TABLE};
+pragma user_version = {migrations.FORMAT};
 commit;
 """
 
@@ -53,14 +54,16 @@ class Store:
     def __init__(self, root: Path, folder: Path, new: Run | None = None) -> None:
         self.root, self.folder, self.id = root, folder, folder.name
         self._guard = threading.RLock()
-        self._memo: dict[str, Any] = {}
+        self._state: State | None = None
         folder.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(folder / "ledger.sqlite", timeout=30, isolation_level=None, check_same_thread=False)
         if new:
             self._db.executescript(SCHEMA)
             self._query("insert into run values (?)", msgspec.json.encode(new))
-        elif (found := self._query("pragma user_version")[0][0]) > FORMAT:
+        elif (found := self._query("pragma user_version")[0][0]) > migrations.FORMAT:
             raise Failure(f"run {self.id} has format {found}, which is newer than this version", "update auto-improve")
+        elif found < migrations.FORMAT:
+            migrations.upgrade(self._db)
         self.reload()
 
     @classmethod
@@ -91,7 +94,7 @@ class Store:
 
     def reload(self) -> None:
         self.run = msgspec.json.decode(self._query("select body from run")[0][0], type=Run)
-        self._memo.clear()
+        self._state = None
 
     def save(self) -> None:
         self._query("update run set body = ?", msgspec.json.encode(self.run))
@@ -163,21 +166,17 @@ class Store:
     def spent(self) -> float:
         return float(self._query("select total(usd) from spending")[0][0])
 
-    def get(self, key: str) -> Any:
-        """With `__setitem__`, the judge's memo."""
-        if key not in self._memo:
-            rows = self._query("select body from memo where key = ?", key.encode(errors="replace"))
-            self._memo[key] = json.loads(rows[0][0]) if rows else None
-        return self._memo[key]
+    @property
+    def state(self) -> State:
+        """Read when first asked for, since most commands that only look need none of it."""
+        with self._guard:
+            if self._state is None:
+                rows = self._query("select name, key, body from state")
+                self._state = State({(name, os.fsdecode(key)): body for name, key, body in rows}, self._persist)
+            return self._state
 
-    def memo(self) -> dict[str, Any]:
-        """All of it, for a judge in another process."""
-        return {key.decode(): json.loads(body) for key, body in self._query("select key, body from memo")}
-
-    def forget(self, prefix: str) -> None:
-        self._query("delete from memo where instr(key, ?) = 1", prefix.encode())
-        self._memo.clear()
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._query("replace into memo values (?, ?)", key.encode(errors="replace"), json.dumps(value))
-        self._memo[key] = value
+    def _persist(self, name: str, key: str, body: bytes | None) -> None:
+        if body is None:
+            self._query("delete from state where name = ? and key = ?", name, os.fsencode(key))
+        else:
+            self._query("replace into state values (?, ?, ?)", name, os.fsencode(key), body)

@@ -6,10 +6,14 @@ from collections.abc import Iterable
 
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
+from autoimprove.state import Cell, State
 from autoimprove.version import Version
 from autoimprove.wording import listing
 
-UNREACHED = "unreached lines"  # in the memo: the original's, for each target
+
+def unreached_lines(state: State) -> Cell[dict[str, list[int]]]:
+    """The original's, for each target."""
+    return state.cell("unreached_lines", dict[str, list[int]], {})
 
 
 def describe(lines: dict[str, list[int]]) -> str:
@@ -25,7 +29,7 @@ def _spans(numbers: Iterable[int]) -> list[str]:
 
 def warn(session: Session, made: Try) -> None:
     """Warn of a keep that changed lines which the judge never ran."""
-    unreached = session.store.get(UNREACHED)
+    unreached = unreached_lines(session.store.state).get()
     if not unreached or not made.verdict.keep:
         return
     incumbent, candidate = map(session.store.version, (made.incumbent, made.candidate))

@@ -19,6 +19,14 @@ class Trial:
     setup: Pair = field(default_factory=lambda: Pair(0.0, 0.0))  # seconds before the first timed call
 
 
+@dataclass
+class Evidence:
+    """What a winner got through, in phrases for the report."""
+
+    checked: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what a reviewer should know, though it is no reason to reject
+
+
 class Workload(ABC):
     def __init__(self, context: Context) -> None:
         self.context, self.brief = context, context.brief
@@ -35,6 +43,10 @@ class Workload(ABC):
     @abstractmethod
     def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
         """Check a likely winner on more inputs, given that it has passed `seen` of them."""
+
+    def challenge(self, candidate: Version) -> Evidence:
+        """The dearest checks, which only a candidate that has won everything else pays for. Raises Rejected."""
+        return Evidence()
 
     def close(self) -> None:  # noqa: B027
         """End any process that was kept between trials."""

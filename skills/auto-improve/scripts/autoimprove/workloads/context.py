@@ -5,19 +5,13 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 from autoimprove.brief import Brief
 from autoimprove.errors import Rejected
 from autoimprove.project.frozen import Frozen
+from autoimprove.state import State
 from autoimprove.version import Version
-
-
-class Memo(Protocol):
-    """JSON values that last for the run. A dict will do."""
-
-    def get(self, key: str, /) -> Any: ...
-    def __setitem__(self, key: str, value: Any, /) -> None: ...
+from autoimprove.workloads.calibration import Calibration
 
 
 @dataclass
@@ -26,13 +20,17 @@ class Context:
     folder: str  # the brief's, from the project's root
     frozen: Frozen
     original: Version
-    memo: Memo
+    state: State
     deadline: float = math.inf  # on the monotonic clock
     holdout: bool = False
     lane: int = 0  # judges that work at the same time need different lanes
     usd_left: float | None = None
     spend: Callable[[float], None] = lambda usd: None
     say: Callable[[str], None] = lambda line: None
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self.state)
 
     def path(self, name: str) -> str:
         """A path in the brief, as a path from the project's root."""

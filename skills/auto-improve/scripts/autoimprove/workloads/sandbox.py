@@ -17,8 +17,9 @@ PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
 class Sandbox:
     """`side` is a for the incumbent, b for the candidate, and j or o for the generator and the original."""
 
-    def __init__(self, context: Context, side: str) -> None:
-        self.context, self.side = context, side
+    def __init__(self, context: Context, side: str, strict: bool = False) -> None:
+        """`strict` is for runs that the user never asked for: deliberately broken code, and searched inputs."""
+        self.context, self.side, self.strict = context, side, strict
         self.copy = PrivateCopy(context.frozen, f"{context.lane}{side}")
         self.cwd = self.copy.project / context.folder
         self._on_trial = False
@@ -66,7 +67,7 @@ class Sandbox:
 
     def allowance(self, step: str) -> float:
         """Seconds for one step. A candidate gets many times what the original took, so that a hang ends soon."""
-        usual = self.context.memo.get(f"seconds:{step}")
+        usual = self.context.calibration.step_seconds.get(step)
         limit = max(10.0, 20 * usual) if usual and self._on_trial and not self.context.holdout else PATIENCE
         stated = self.context.brief.workload.timeout
         if stated:
@@ -76,8 +77,14 @@ class Sandbox:
         return min(limit, self.context.seconds_left())
 
     def took(self, step: str, seconds: float) -> None:
-        if not self._on_trial and seconds > 1.5 * (self.context.memo.get(f"seconds:{step}") or 0):
-            self.context.memo[f"seconds:{step}"] = seconds
+        if not self._on_trial and seconds > 1.5 * (self.context.calibration.step_seconds.get(step) or 0):
+            self.context.calibration.step_seconds[step] = seconds
+
+    def start(
+        self, argv: list[str], environment: dict[str, str], pipes: tuple[int, ...], watch_memory: bool = False
+    ) -> process.Child:
+        """A process that stays, such as a worker, and that inherits the `pipes`."""
+        return process.Child(argv, cwd=self.cwd, env=environment, pass_fds=pipes, watch_memory=watch_memory)
 
     def run(
         self,
@@ -106,7 +113,9 @@ class Sandbox:
     def fault(self, reason: str, why: str) -> Rejected | Failure:
         """Only the candidate can lose. When anything else breaks, nothing has been learned about it."""
         self.context.seconds_left()
-        why = metric_aliases.reveal(why.replace(f"{self.copy.project}/", ""), self.context.memo.get("aliases") or {})
+        why = metric_aliases.reveal(
+            why.replace(f"{self.copy.project}/", ""), self.context.calibration.metric_aliases.get()
+        )
         if self.side == "b":
             return Rejected(reason, why)
         return Failure(

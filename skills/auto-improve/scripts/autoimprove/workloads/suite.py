@@ -33,15 +33,14 @@ class Summary(NamedTuple):
 
 
 def check(sandbox: Sandbox, command: str, candidate: Version, holdout: bool) -> None:
-    memo, original, key = sandbox.context.memo, sandbox.context.original, f"ending:{command}"
-    if memo.get(key) is None:
+    original, known = sandbox.context.original, sandbox.context.state.table("test_summaries", tuple[bool, Summary])
+    if (learnt := known.get(command)) is None:
         usual = _run(sandbox, command, original, holdout, sign=False)
         silent = usual == Summary(0, "") and SCRIPT.search(command) is not None
-        memo[key] = [silent, *(_run(sandbox, command, original, holdout, sign=True) if silent else usual)]
+        known[command] = learnt = silent, _run(sandbox, command, original, holdout, sign=True) if silent else usual
         if candidate == original:
             return
-    silent, *learned = memo.get(key)
-    usual = Summary(*learned)
+    silent, usual = learnt
     shortfall = _run(sandbox, command, candidate, holdout, silent).shortfall(usual)
     # An ending that the original does not repeat either shows nothing.
     if shortfall and not _run(sandbox, command, original, holdout, silent).shortfall(usual):

@@ -13,12 +13,12 @@ from autoimprove.judges.base import Verdict
 from autoimprove.run.rounds.backends.base import Backend, Job
 from autoimprove.run.rounds.merge import merge
 from autoimprove.run.session import Session
+from autoimprove.state import State
 from autoimprove.stats import race, sequential
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
 from autoimprove.workloads.context import fresh_seed
 
-PROGRESS = "round:"  # memo keys that last until the round is recorded
 MERGE_PROOF = 2.0  # standard errors above the incumbent, since a merge costs an iteration
 
 
@@ -29,6 +29,18 @@ class Progress(msgspec.Struct):
     verdict: Verdict | None = None
     seconds: float = 0.0
     usd: float = 0.0
+
+
+class RoundState:
+    """It lasts until the round is recorded."""
+
+    def __init__(self, state: State) -> None:
+        self.seeds = state.table("round_seeds", int)
+        self.progress = state.table("round_progress", Progress)
+
+    def clear(self) -> None:
+        self.seeds.clear()
+        self.progress.clear()
 
 
 class Entrant:
@@ -43,8 +55,9 @@ class Contest:
         self.session, self.store, self.brief = session, session.store, session.store.run.brief
         self.entrants, self.merges, self.spare = entrants, list[Entrant](), spare
         self.incumbent = session.incumbent
-        self.prefix = PROGRESS + digest(" ".join(sorted(entrant.key for entrant in entrants)).encode())[:16]
-        self.seed = self.store[self.prefix] = self.store.get(self.prefix) or fresh_seed() // 2 + 1
+        self.prefix = digest(" ".join(sorted(entrant.key for entrant in entrants)).encode())[:16]
+        self.stored = RoundState(self.store.state)
+        self.seed = self.stored.seeds[self.prefix] = self.stored.seeds.get(self.prefix) or fresh_seed() // 2 + 1
         for entrant in entrants:
             self._resume(entrant)
         with session.judge() as judge:
@@ -134,13 +147,11 @@ class Contest:
             progress.usd += self.store.spent() - spent
             spent = self.store.spent()
             with self.store.transaction():
-                for key, value in answer.learned.items():
-                    self.store[key] = value
-                self.store[f"{self.prefix}:{entrant.key}"] = msgspec.to_builtins(progress, str_keys=True)
+                self.store.state.update(answer.learned)
+                self.stored.progress[f"{self.prefix}:{entrant.key}"] = progress
 
     def _resume(self, entrant: Entrant) -> Entrant:
-        if stored := self.store.get(f"{self.prefix}:{entrant.key}"):
-            entrant.progress = msgspec.convert(stored, Progress, str_keys=True)
+        entrant.progress = self.stored.progress.get(f"{self.prefix}:{entrant.key}") or entrant.progress
         return entrant
 
     def results(self, cut_short: Verdict | None) -> Iterator[tuple[Entrant, Verdict]]:

@@ -9,7 +9,7 @@ from autoimprove.judges.base import Verdict
 from autoimprove.run import budget, ratchet, watch
 from autoimprove.run.records import Try
 from autoimprove.run.rounds.backends import backend_for
-from autoimprove.run.rounds.contest import PROGRESS, Contest, Entrant
+from autoimprove.run.rounds.contest import Contest, Entrant, RoundState
 from autoimprove.run.session import Session
 from autoimprove.version import Version
 
@@ -127,4 +127,5 @@ def _record(session: Session, tries: list[Try], pending: Version, is_round: bool
         store.keep_version(pending, "not judged: it was in the target when a round began")
         tries[-1].verdict.notes.append(f"an edit in the target was set aside; `auto-improve show {pending.id}` has it")
     ratchet.record(session, tries, expected=pending)
-    store.forget(PROGRESS)
+    RoundState(store.state).clear()
+    store.state.table("early_trials", object).clear()

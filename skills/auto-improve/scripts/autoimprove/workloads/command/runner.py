@@ -29,7 +29,9 @@ class CommandRun(NamedTuple):
 
 class Runner:
     def __init__(self, context: Context) -> None:
-        self.context, self.brief, self.memo = context, context.brief, context.memo
+        self.context, self.brief = context, context.brief
+        self._aliases = context.calibration.metric_aliases
+        self._units = context.state.table("metric_units", str)
         self.scratch = context.frozen.workspace / f"{context.lane}-command"
         self.input = self.scratch / "input"
         self.printed = [name for name in self.brief.guards if name not in (*FILE_METRICS, *RUN_METRICS)]
@@ -50,11 +52,11 @@ class Runner:
         self, sandbox: Sandbox, version: Version, seed: int, core: int | None = None, memory: bool = False
     ) -> CommandRun:
         original = self.context.original
-        if self.printed and self.memo.get("aliases") is None:
+        if self.printed and not self._aliases.is_set():
             first = self._choose_aliases(sandbox, seed, core, memory)
             if version == original:
                 return first
-        run = self._run(sandbox, version, seed, core, memory, self.memo.get("aliases") or {})
+        run = self._run(sandbox, version, seed, core, memory, self._aliases.get())
         if version == original and run.result.code in NOT_STARTED:
             raise sandbox.fault("crashed", f"`{self.brief.workload.command}` did not start:\n{run.tail}")
         return run
@@ -68,7 +70,7 @@ class Runner:
             run = self._run(sandbox, self.context.original, seed, core, memory, fine)  # a disguise may have broken it
         run = run._replace(forged=[])
         self.numbers(sandbox, run)
-        self.memo["aliases"] = fine
+        self._aliases.set(fine)
         return run
 
     def _disguised(self, name: str, run: CommandRun) -> bool:
@@ -126,9 +128,9 @@ class Runner:
         if run.result.code:
             raise ValueError("the command failed")
         value, unit = printed_metrics.read(name, run.outcome.stdout.text)
-        if self.memo.get(f"unit:{name}") is None:
-            self.memo[f"unit:{name}"] = unit
-        if unit != (usual := self.memo.get(f"unit:{name}")):
+        if self._units.get(name) is None:
+            self._units[name] = unit
+        if unit != (usual := self._units.get(name)):
             raise ValueError(f"the unit of `{name}` changed from {usual!r} to {unit!r}")
         return value
 

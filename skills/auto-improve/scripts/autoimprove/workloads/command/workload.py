@@ -26,6 +26,7 @@ class CommandWorkload(Workload):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.runner = Runner(context)
+        self._varying_files = context.state.cell("varying_files", list[str], [])
         self._original_sandbox = Sandbox(context, "o")
 
     @functools.cached_property
@@ -105,7 +106,7 @@ class CommandWorkload(Workload):
             return outputs.exit_difference(expected.outcome, actual.outcome)
         # Files that only the candidate writes, such as a cache, are swept and so are its own business.
         files = {*expected.outcome.files, *(actual.outcome.files if self.runner.declared else ())}
-        files -= set(self.context.memo.get("unsteady") or ())
+        files -= set(self._varying_files.get())
         return outputs.difference(expected.outcome, actual.outcome, sorted(files), self.runner.printed, tolerance)
 
     def _set_aside_logs(self, expected: CommandRun, actual: CommandRun, seed: int) -> None:
@@ -114,10 +115,10 @@ class CommandWorkload(Workload):
         disputed = set(outputs.differing_files(first, actual.outcome, tolerance))
         if disputed and self.runner.declared is None:
             again = self.runner.run(self._original_sandbox, self.context.original, seed).outcome
-            known = set(self.context.memo.get("unsteady") or ())
+            known = set(self._varying_files.get())
             if found := set(outputs.differing_files(first, again, tolerance)) - known:
                 self.context.say(f"not compared, since it differs from run to run: {', '.join(sorted(found))}")
-                self.context.memo["unsteady"] = sorted(known | found)
+                self._varying_files.set(sorted(known | found))
 
     def _arbitrate(self, candidate: Version, expected: CommandRun, actual: CommandRun, seed: int) -> None:
         tolerance = self.brief.oracle.tolerance

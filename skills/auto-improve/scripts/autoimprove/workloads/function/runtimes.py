@@ -63,8 +63,8 @@ def worker_command(context: Context, language: str, orders: int, answers: int, r
 
 def python(context: Context) -> str:
     """Asked once for its real path, since a version manager's shim can take longer than the work."""
-    key = f"python:{context.frozen.root}"
-    if not os.path.exists(context.memo.get(key) or ""):
+    known, root = context.state.table("python_paths", str), str(context.frozen.root)
+    if not os.path.exists(path := known.get(root) or ""):
         folder = context.frozen.root / context.folder
         found = [str(venv / system.VENV_BIN / "python") for venv in virtual_environments(context)]
         named = os.path.expanduser(context.brief.workload.python) or (found[0] if found else "python3")
@@ -73,14 +73,15 @@ def python(context: Context) -> str:
         result = process.run([named, "-I", "-c", ask], timeout=60, cwd=folder)
         if not result.ok:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.python` in the brief")
-        context.memo[key] = os.fsdecode(result.stdout.strip())
-    return str(context.memo.get(key))
+        known[root] = path = os.fsdecode(result.stdout.strip())
+    return path
 
 
 def node(context: Context) -> tuple[str, dict[str, int]]:
     """Its real path, likewise asked once, and its usual waits before optimising."""
-    key = f"node:{context.frozen.root}"
-    if not os.path.exists((context.memo.get(key) or [""])[0]):
+    known, root = context.state.table("node_paths", tuple[str, dict[str, int]]), str(context.frozen.root)
+    path, waits = known.get(root) or ("", {})
+    if not os.path.exists(path):
         folder = context.frozen.root / context.folder
         named = os.path.expanduser(context.brief.workload.node) or "node"
         named = str(folder / named) if os.sep in named else named
@@ -89,8 +90,8 @@ def node(context: Context) -> tuple[str, dict[str, int]]:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.node` in the brief")
         path = os.fsdecode(result.stdout.strip())
         options = process.run([path, "--v8-options"], timeout=60).stdout.decode()
-        context.memo[key] = path, {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
-    path, waits = context.memo.get(key)
+        waits = {flag: int(usual) for flag, usual in re.findall(JIT_WAITS, options)}
+        known[root] = path, waits
     return path, waits
 
 

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Any, Self
 
-from autoimprove.process import Child, Cost, OverLimit, system
+from autoimprove.process import Cost, OverLimit, system
 from autoimprove.process.child import tail
 from autoimprove.process.command import describe_exit
 from autoimprove.workloads.function import runtimes
@@ -30,13 +30,8 @@ class Worker:
         self._answers, their_answers = os.pipe()
         try:
             role = "caller" if function else "input_generator"
-            self.child = Child(
-                runtimes.worker_command(sandbox.context, language, their_orders, their_answers, role),
-                cwd=sandbox.cwd,
-                env=environment,
-                pass_fds=(their_orders, their_answers),
-                watch_memory=watch_memory,
-            )
+            command = runtimes.worker_command(sandbox.context, language, their_orders, their_answers, role)
+            self.child = sandbox.start(command, environment, (their_orders, their_answers), watch_memory)
         finally:
             os.close(their_orders)
             os.close(their_answers)

@@ -59,7 +59,7 @@ class FunctionWorkload(Workload):
 
     def _seconds(self, version: Version) -> float:
         """Of one call; the latest version's if this one has not run yet, and 0 if none has."""
-        return self._call_seconds.get(version.id) or self.context.memo.get("call_seconds") or 0.0
+        return self._call_seconds.get(version.id) or self.context.calibration.call_seconds.get()
 
     def _plan(self, *versions: Version) -> tuple[int, int]:
         """Calls per slice, and slices."""
@@ -134,6 +134,6 @@ class FunctionWorkload(Workload):
             total = timer.time(files)
         each = Pair(total.before / inputs, total.after / inputs, inputs)
         self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}
-        if not 0.7 < (self.context.memo.get("call_seconds") or 0) / each.before < 1.4:
-            self.context.memo["call_seconds"] = each.before
+        if not 0.7 < self.context.calibration.call_seconds.get() / each.before < 1.4:
+            self.context.calibration.call_seconds.set(each.before)
         return Trial({"time": each}, inputs, timer.setup)

@@ -4,8 +4,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from autoimprove import files
 from autoimprove.errors import Failure
 from autoimprove.models import Model, Settings, Wallet
@@ -15,11 +13,11 @@ from autoimprove.workloads.prompt import examples
 from autoimprove.workloads.prompt.cache import Cache
 from autoimprove.workloads.prompt.evaluator import Evaluator
 from autoimprove.workloads.prompt.grading import Graded, Scheme
+from autoimprove.workloads.prompt.reserve import HoldoutReserve
 from autoimprove.workloads.prompt.split import flat, split
 from autoimprove.workloads.prompt.summary import failures
 from autoimprove.workloads.prompt.template import BadPrompt, Template
 
-HOLDOUT_USD = "holdout usd"  # in the memo: the dollars set aside for `finish`
 DRAW_SECONDS = 3600
 FAILURES_WANTED = 10
 STUDY_STEP, MOST_STUDIED = 20, 400
@@ -41,14 +39,18 @@ class PromptWorkload:
             blind = self.sealed_scheme.counted(second.rows)
         self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
 
-        if not context.memo.get("models"):  # the environment and models.toml cannot change the judge in mid-run
+        # Stored at `start`, so that neither the environment nor models.toml can change the judge in mid-run.
+        settings, draw = (
+            context.state.cell("prompt_models", Settings, Settings()),
+            context.state.cell("prompt_draw", str, ""),
+        )
+        if not draw.is_set():
             chosen = Settings.load(context.frozen.root / context.folder)
             chosen.default_model = chosen.choose(workload.model)
-            context.memo["models"] = msgspec.to_builtins(chosen)
-            context.memo["draw"] = self._unclaimed_draw()
-        self.draw: str = context.memo.get("draw")
-        self.settings = msgspec.convert(context.memo.get("models"), Settings)
-        saved = 0.0 if context.holdout else context.memo.get(HOLDOUT_USD) or 0.0
+            settings.set(chosen)
+            draw.set(self._unclaimed_draw())
+        self.draw, self.settings = draw.get(), settings.get()
+        saved = 0.0 if context.holdout else HoldoutReserve(context.state).usd.get()
         cap = None if context.usd_left is None else context.usd_left - saved
         self.wallet = Wallet(cap, lambda usd: context.spend(usd) if usd else None)
         self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)

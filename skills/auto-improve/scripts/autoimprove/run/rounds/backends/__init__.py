@@ -2,7 +2,7 @@
 
 from autoimprove import extras
 from autoimprove.run.rounds.backends.base import Backend, InProcess
-from autoimprove.run.rounds.backends.local import CLASHED, Local, slots_for
+from autoimprove.run.rounds.backends.local import Local, SlotLimits, slots_for
 from autoimprove.run.session import Session
 
 
@@ -19,7 +19,7 @@ def backend_for(session: Session, ray: str | None = None, slots: int | None = No
 
         return Cluster(session, ray)
     runs_nothing = brief.kind == "text" and not (brief.oracle.command or brief.workload.build)
-    count = slots or (1 if session.store.get(CLASHED) else slots_for(brief.resources))
+    count = slots or (1 if SlotLimits(session.store.state).clashed.get() else slots_for(brief.resources))
     if runs_nothing or count == 1:
         return InProcess(session)
     return Local(session, count, chosen=bool(slots or brief.resources.cpus))

@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, cast
+from typing import Literal, NamedTuple, Self
 
 from autoimprove.brief import Brief
 from autoimprove.errors import Failure, Rejected
@@ -13,6 +13,7 @@ from autoimprove.judges import judge_for
 from autoimprove.judges.base import Judge, Verdict
 from autoimprove.project.frozen import Frozen
 from autoimprove.run.session import Session
+from autoimprove.state import Rows, State
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context, fresh_seed
@@ -38,7 +39,7 @@ class Job(NamedTuple):
 class JobResult(NamedTuple):
     result: Pair | Verdict | Failure | None
     seconds: float
-    learned: dict[str, Any]  # what the judge wrote in its memo
+    learned: Rows  # the state that the judge wrote
     needs_every_core: bool = False
 
     @property
@@ -83,16 +84,17 @@ class JudgeSpec(NamedTuple):
         return cls(context.brief, context.folder, context.original, context.frozen.uid)
 
     def judge(self, frozen: Path, root: Path, lane: int) -> Judge:
-        return judge_for(Context(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, {}, lane=lane))
+        return judge_for(
+            Context(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, State(), lane=lane)
+        )
 
 
-def perform_apart(judge: Judge, job: Job, memo: dict[str, Any]) -> JobResult:
+def perform_apart(judge: Judge, job: Job, known: Rows) -> JobResult:
     """Away from the run store, which only the driver writes."""
-    written = cast(dict[str, Any], judge.context.memo)
-    written.clear()
-    written.update(memo)
+    state = judge.context.state
+    state.update(known)
     answer = perform(judge, job)
-    return answer._replace(learned={key: value for key, value in written.items() if value != memo.get(key)})
+    return answer._replace(learned={place: body for place, body in state.rows().items() if body != known.get(place)})
 
 
 class Backend(ABC):

@@ -10,7 +10,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -21,9 +20,11 @@ from autoimprove.process.child import tail
 from autoimprove.run.rounds.backends import bundle
 from autoimprove.run.rounds.backends.base import RETRIES, Backend, Job, JobResult, JudgeSpec, perform_apart
 from autoimprove.run.session import Session
+from autoimprove.state import Rows, State
 
-MEASURED = ("run:", "band:")  # memo keys whose values hold only for the hardware that gave them
+MEASURED = ("printed_runs", "noise_bands")  # state that holds only for the hardware that gave it
 OURS = "cluster:"
+SOUND_NODES = "sound_nodes"  # those on which the incumbent has been seen to pass
 HELP = "see docs/clusters.md, then run the same command again"
 
 
@@ -63,10 +64,10 @@ class Cluster(Backend):
     def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         import ray
 
-        known = self.session.store.memo()
-        memo = {key.removeprefix(OURS): value for key, value in known.items() if not key.startswith(MEASURED)}
+        rows = self.context.state.rows().items()
+        known = {(name.removeprefix(OURS), key): body for (name, key), body in rows if name not in MEASURED}
         kit = JudgeSpec.of(self.context)._replace(brief=msgspec.structs.replace(self.context.brief, holdout=Holdout()))
-        pending = {self._task.remote(kit, self.context.frozen.root, job, memo): job for job in jobs}
+        pending = {self._task.remote(kit, self.context.frozen.root, job, known): job for job in jobs}
         while pending:
             for task in ray.wait(list(pending), timeout=min(1, self.context.seconds_left()))[0]:
                 try:
@@ -75,7 +76,10 @@ class Cluster(Backend):
                     raise Failure(
                         f"the cluster gave no sample, so there is no verdict:\n{_end_of(error)}", HELP
                     ) from None
-                learned = {OURS + key if key.startswith(MEASURED) else key: v for key, v in answer.learned.items()}
+                learned = {
+                    (OURS + name if name in MEASURED else name, key): body
+                    for (name, key), body in answer.learned.items()
+                }
                 yield pending.pop(task), answer._replace(learned=learned)
 
 
@@ -96,19 +100,19 @@ def _end_of(error: Exception) -> str:
     return tail(str(error).encode(errors="replace"), 4)
 
 
-def _on_node(kit: JudgeSpec, driver_root: Path, job: Job, memo: dict[str, Any]) -> JobResult:
+def _on_node(kit: JudgeSpec, driver_root: Path, job: Job, known: Rows) -> JobResult:
     folder = Path(__file__).parents[4]  # Ray's copy of the parcel, which Ray also clears away
     os.environ["AUTO_IMPROVE_CACHE"] = str(folder / "cache")
     root, node = bundle.unpack(folder, driver_root, kit.folder), socket.gethostname()
     with _free_lane(folder) as lane, kit.judge(folder / bundle.FROZEN, root, lane) as judge:
-        answer = perform_apart(judge, job, memo)
+        answer = perform_apart(judge, job, known)
         # The node may lack a file or a tool, or be on its way down and killing what runs on it.
-        if answer.fault and ("killed" in answer.fault or not memo.get(f"sound:{node}")):
-            if fault := perform_apart(judge, job.control, memo).fault:
+        if answer.fault and ("killed" in answer.fault or not State(known).table(SOUND_NODES, bool).get(node)):
+            if fault := perform_apart(judge, job.control, known).fault:
                 why = f"the incumbent fails on the node {node}, so there is no verdict: {fault}"
                 fix = "install what it needs on every node; list git-ignored files under `resources.ship` at `start`"
                 return answer._replace(result=Failure(why, fix), learned={})
-            answer.learned[f"sound:{node}"] = True
+            answer.learned[SOUND_NODES, node] = b"true"
         return answer
 
 

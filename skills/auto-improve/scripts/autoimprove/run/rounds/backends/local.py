@@ -14,9 +14,17 @@ from autoimprove.process import system
 from autoimprove.process.child import tail
 from autoimprove.run.rounds.backends.base import RETRIES, Backend, Job, JobResult, JudgeSpec, perform_apart
 from autoimprove.run.session import Session
+from autoimprove.state import State
 
-CLASHED, SAFE_COMPANY = "copies clash", "copies that can run at once"  # in the memo
 START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve(int(sys.argv[2]))"
+
+
+class SlotLimits:
+    """How many copies of the workload have been seen to run side by side, and to fail side by side."""
+
+    def __init__(self, state: State) -> None:
+        self.safe = state.cell("slots_known_safe", int, 0)
+        self.clashed = state.cell("slots_that_clashed", int, 0)
 
 
 def slots_for(resources: Resources) -> int:
@@ -84,10 +92,11 @@ class Local(Backend):
 
     def _clash(self, job: Job, company: int) -> str | None:
         """As when every copy wants the same port, file or GPU."""
-        if company <= (self.context.memo.get(SAFE_COMPANY) or 0):
+        limits = SlotLimits(self.context.state)
+        if company <= limits.safe.get():
             return None
         faults = [answer.fault for _, answer in self._spread([job.control] * company) if answer.fault]
-        self.context.memo[CLASHED if faults else SAFE_COMPANY] = company
+        (limits.clashed if faults else limits.safe).set(company)
         return faults[0] if faults else None
 
     def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
@@ -122,6 +131,6 @@ class Local(Backend):
                     JudgeSpec.of(self.context), self.context.frozen.file, self.context.frozen.root, number
                 )
             self._lanes[number].candidate = job.candidate.id
-            self._lanes[number].send(job, self.session.store.memo())
+            self._lanes[number].send(job, self.context.state.rows())
             waiting.remove(job)
             busy[number] = job
