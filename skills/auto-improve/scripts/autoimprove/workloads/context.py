@@ -23,6 +23,7 @@ class Context:
     state: State
     deadline: float = math.inf  # on the monotonic clock
     holdout: bool = False
+    run_id: str = "RUN"  # for messages
     lane: int = 0  # judges that work at the same time need different lanes
     usd_left: float | None = None
     spend: Callable[[float], None] = lambda usd: None
@@ -35,6 +36,11 @@ class Context:
     def path(self, name: str) -> str:
         """A path in the brief, as a path from the project's root."""
         return os.path.relpath(os.path.join(self.frozen.root, self.folder, name), self.frozen.root)
+
+    def way_out(self, setting: str) -> str:
+        """The last line of a rejection that a `setting` in the brief would lift."""
+        carry = f"`auto-improve start --carry {self.run_id}`"
+        return f"If this is harmless, ask the user: they can put `{setting}` in the brief and go on with {carry}."
 
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()

@@ -78,15 +78,16 @@ class JudgeSpec(NamedTuple):
     folder: str
     original: Version
     uid: str
+    run_id: str
 
     @classmethod
     def of(cls, context: Context) -> Self:
-        return cls(context.brief, context.folder, context.original, context.frozen.uid)
+        return cls(context.brief, context.folder, context.original, context.frozen.uid, context.run_id)
 
     def judge(self, frozen: Path, root: Path, lane: int) -> Judge:
-        return judge_for(
-            Context(self.brief, self.folder, Frozen(frozen, root, self.uid), self.original, State(), lane=lane)
-        )
+        project = Frozen(frozen, root, self.uid)
+        context = Context(self.brief, self.folder, project, self.original, State(), run_id=self.run_id, lane=lane)
+        return judge_for(context)
 
 
 def perform_apart(judge: Judge, job: Job, known: Rows) -> JobResult:
