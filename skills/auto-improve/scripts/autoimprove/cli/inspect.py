@@ -6,9 +6,9 @@ import click
 
 from autoimprove.cli.shell import emit, json_option
 from autoimprove.report import screens
-from autoimprove.run.store import Store
+from autoimprove.run import runs
 
-run_option = click.option("--run", "run_id", metavar="ID", help="An earlier run, by the start of its id.")
+run_option = click.option("--run", "run_id", metavar="ID", help="The run, by its number or the start of its id.")
 
 
 @click.command()
@@ -28,7 +28,7 @@ def status(wait: bool, run_id: str | None) -> None:
 @json_option
 def log(everything: bool, run_id: str | None) -> None:
     """List what was tried and why it lost."""
-    emit(*screens.log(Store.find(Path.cwd(), run_id), None if everything else 15))
+    emit(*screens.log(runs.find(Path.cwd(), run_id), None if everything else 15))
 
 
 @click.command()
@@ -36,7 +36,7 @@ def log(everything: bool, run_id: str | None) -> None:
 @json_option
 def budget(run_id: str | None) -> None:
     """Show what is left of the budget."""
-    emit(*screens.spent(Store.find(Path.cwd(), run_id)))
+    emit(*screens.spent(runs.find(Path.cwd(), run_id)))
 
 
 @click.command()
@@ -50,7 +50,7 @@ def show(name: str, restore: bool, run_id: str | None) -> None:
     TRY is a try's number, 0 for the original, or the id of an edit that was set aside.
     """
     if not restore:
-        emit(*screens.shown(Store.find(Path.cwd(), run_id), name))
+        emit(*screens.shown(runs.find(Path.cwd(), run_id), name))
         return
     from autoimprove.run.session import opened
 

@@ -6,19 +6,20 @@ from pathlib import Path
 import click
 
 from autoimprove import extras
+from autoimprove.cli.inspect import run_option
 from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.report import final, screens
 from autoimprove.report.figures import View
-from autoimprove.run import background, ratchet
+from autoimprove.run import background, ratchet, runs
 from autoimprove.run import finish as ending
-from autoimprove.run.session import Session, opened
+from autoimprove.run.session import Session, on, opened
 from autoimprove.run.store import Store
 
 foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, even if the judge is slow.")
 
 
-def _detach_if_slow(foreground: bool) -> None:
-    if not foreground and background.is_slow(Path.cwd()):
+def _detach_if_slow(store: Store, foreground: bool) -> None:
+    if not foreground and background.is_slow(store.run):
         progress(
             "this judge is slow: if the shell gives up, it carries on, and `auto-improve status --wait` collects it"
         )
@@ -43,7 +44,7 @@ def try_(
         raise click.UsageError("--slots is for a round on this machine: --candidates without --ray.")
     if ray == "":
         raise click.UsageError("--ray needs the head node's HOST:PORT, or auto.")
-    _detach_if_slow(foreground)
+    _detach_if_slow(runs.find(Path.cwd()), foreground)
     with opened(Path.cwd(), "try", progress) as session:
         if candidates or ray:
             view = _round(session, note or "", candidates, usd, ray, slots)
@@ -63,35 +64,39 @@ def _round(session: Session, note: str, folder: Path | None, usd: float, ray: st
     return played(session.store, play.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
 
 
-def _ended_an_image_run() -> bool:
-    store = Store.find(Path.cwd())
-    if store.run.kind == "image":
-        extras.need("image")
-        from autoimprove.illustrate import driver
+def _end_image_run(store: Store) -> View:
+    extras.need("image")
+    from autoimprove.illustrate import driver
 
-        emit(*driver.end(store))
-    return store.run.kind == "image"
+    return driver.end(store)
 
 
 @click.command()
 @click.option("--commit", is_flag=True, help="If the gain holds, commit the target alone, with the figures.")
+@run_option
 @foreground_option
 @json_option
-def finish(commit: bool, foreground: bool) -> None:
+def finish(commit: bool, run_id: str | None, foreground: bool) -> None:
     """Compare original and final on the holdout, and write the report."""
-    if _ended_an_image_run():
+    store = runs.to_end(Path.cwd(), run_id, "finish")
+    if not store.run.targets:
+        emit(*_end_image_run(store))
         return
-    _detach_if_slow(foreground)
-    with opened(Path.cwd(), "finish", progress) as session:
+    _detach_if_slow(store, foreground)
+    with on(store, "finish", progress) as session:
         ending.finish(session)
         if commit:
-            ending.commit(session, final.commit_message(session.store))
-        emit(*final.publish(session.store))
+            ending.commit(session, final.commit_message(store))
+        emit(*final.publish(store))
 
 
 @click.command()
+@run_option
 @json_option
-def abort() -> None:
+def abort(run_id: str | None) -> None:
     """End the run and put the original back."""
-    if not _ended_an_image_run():
-        emit(*final.publish(ending.abort(Path.cwd())))
+    store = runs.to_end(Path.cwd(), run_id, "abort")
+    if store.run.targets:
+        emit(*final.publish(ending.abort(store.root, store.id)))
+    else:
+        emit(*_end_image_run(store))

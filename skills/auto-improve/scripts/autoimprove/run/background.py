@@ -10,17 +10,15 @@ from pathlib import Path
 from autoimprove.process.orphan import Orphan
 from autoimprove.project.home import HOME
 from autoimprove.run import lock
-from autoimprove.run.store import Store
+from autoimprove.run.records import Run
 
 # A printed metric is often a run whose length the candidate sets, so it gets the benefit of the doubt.
 SLOW_SECONDS, SLOW_PRINTED_SECONDS = 30.0, 8.0
 
 
-def is_slow(start: Path) -> bool:
-    with contextlib.closing(Store.find(start)) as store:
-        run = store.run
+def is_slow(run: Run) -> bool:
     limit = SLOW_PRINTED_SECONDS if run.brief.metric.printed else SLOW_SECONDS
-    return bool(run.baseline and run.baseline.try_seconds >= limit and not run.outcome)
+    return bool(run.baseline and run.baseline.try_seconds >= limit and run.is_open)
 
 
 def may_be_slow(brief: Path) -> bool:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from autoimprove.errors import Failure, Rejected
 from autoimprove.project import git
-from autoimprove.run import budget, lock, open_runs, watch
+from autoimprove.run import budget, lock, open_runs, runs, watch
 from autoimprove.run.records import Outcome
-from autoimprove.run.session import Session, opened
+from autoimprove.run.session import Session, on
 from autoimprove.run.store import Store
 
 
@@ -15,7 +15,7 @@ def finish(session: Session) -> Outcome:
     if session.store.run.outcome:
         return session.store.run.outcome
     watch.require_intact(session.store)
-    return _close(session, _on_holdout(session))
+    return close(session, _on_holdout(session))
 
 
 def _on_holdout(session: Session) -> Outcome:
@@ -42,21 +42,23 @@ def _on_holdout(session: Session) -> Outcome:
     return outcome
 
 
-def abort(start: Path) -> Store:
+def abort(start: Path, run_id: str | None = None) -> Store:
     """Stops any command that is at work on the run."""
-    lock.interrupt(Store.find(start).folder)
-    with opened(start, "abort", patience=30) as session:
+    store = runs.to_end(start, run_id, "abort")
+    lock.interrupt(store.folder)
+    with on(store, "abort", patience=lock.STOP_PATIENCE) as session:
         outcome = session.store.run.outcome
         if outcome and outcome.outcome != "aborted":
             raise Failure(
                 f"run {session.store.id} has already ended", "`auto-improve show 0 --restore` puts the original back"
             )
         if not outcome:
-            _close(session, Outcome(outcome="aborted", version=session.store.run.original))
-    return Store.find(start)
+            close(session, Outcome(outcome="aborted", version=session.store.run.original))
+    return store
 
 
-def _close(session: Session, outcome: Outcome) -> Outcome:
+def close(session: Session, outcome: Outcome) -> Outcome:
+    """Store the outcome of any run, and leave its target, if it has one, as the outcome says."""
     run = session.store.run
     wanted = session.store.version(outcome.version)
     with session.leaving_target_as(wanted, session.incumbent, "not judged: the run ended") as saved:
@@ -64,8 +66,9 @@ def _close(session: Session, outcome: Outcome) -> Outcome:
             outcome.notes.append(f"an edit that was never judged was set aside; `auto-improve show {saved}` has it")
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
-    session.frozen.discard_copies()
-    open_runs.unregister(session.store.root)
+    if run.targets:
+        session.frozen.discard_copies()
+        open_runs.unregister(session.store.root)
     return outcome
 
 

@@ -11,6 +11,7 @@ from autoimprove.errors import Failure
 from autoimprove.process import system
 
 PATIENCE = 2.0  # seconds; enough to outwait a command that only looks
+STOP_PATIENCE = 30.0  # seconds; enough for an interrupted command to end its children and store what it has
 
 
 def holder(folder: Path) -> tuple[int, str] | None:

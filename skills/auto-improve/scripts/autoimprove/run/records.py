@@ -46,6 +46,11 @@ class Run(Struct, kw_only=True):
     outcome: Outcome | None = None
     details: dict[str, Any] = {}  # what only this kind of run has
 
+    @property
+    def is_open(self) -> bool:
+        """Until it has an outcome, and the target has been written to match."""
+        return self.outcome is None or self.restoring is not None
+
 
 class Try(Struct, kw_only=True):
     number: int = 0  # given by the store, from 1

@@ -1,6 +1,7 @@
 """Exclusive use of a run by one command: the target's files, the judge, and recovery after a kill."""
 
 import contextlib
+import functools
 import math
 import os
 from collections.abc import Callable, Iterator
@@ -11,20 +12,29 @@ from autoimprove.files import draft_of
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Judge
 from autoimprove.project.frozen import Frozen
-from autoimprove.run import budget, lock, open_runs, watch
+from autoimprove.run import budget, lock, open_runs, runs, watch
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
 
 Say = Callable[[str], None]
+FROZEN = "frozen.sqlite"
+
+
+def quiet(line: str) -> None:
+    pass
 
 
 class Session:
-    def __init__(self, store: Store, say: Say = lambda line: None) -> None:
+    def __init__(self, store: Store, say: Say = quiet) -> None:
         self.store, self.say = store, say
-        self.frozen = Frozen(store.folder / "frozen.sqlite", store.root, store.run.uid)
         self.meters_dollars = False  # whether the harness itself sees what proposals cost
         self.prepaid: dict[str, float] = {}  # what the candidates in hand have been charged already, by id
+
+    @functools.cached_property
+    def frozen(self) -> Frozen:
+        """Only an open run with a target has one."""
+        return Frozen(self.store.folder / FROZEN, self.store.root, self.store.run.uid)
 
     @property
     def original(self) -> Version:
@@ -51,6 +61,7 @@ class Session:
             usd_left=None if usage.usd.cap is None else usage.usd.left,
             spend=self.store.spend,
             say=self.say,
+            run_id=self.store.id.partition("-")[0],
         )
 
     def judge(self, holdout: bool = False, lane: int = 0) -> Judge:
@@ -62,6 +73,10 @@ class Session:
 
         If the files are neither `wanted` nor `expected`, they are saved first, and their id is yielded.
         """
+        if not self.store.run.targets:
+            with self.store.transaction():
+                yield None
+            return
         watch.require_branch(self.store)
         present = self.on_disk()
         with self.store.transaction():
@@ -73,6 +88,8 @@ class Session:
 
     def put(self, wanted: Version, because: str) -> str | None:
         """Write the target, saving any pending edit. Returns the id of what was saved."""
+        if not self.store.run.targets:
+            raise Failure("an image run has no target to edit", "use `auto-improve illustrate`")
         with self.leaving_target_as(wanted, self.incumbent, because) as saved:
             return saved
 
@@ -97,18 +114,23 @@ class Session:
 
 
 @contextlib.contextmanager
-def opened(
-    start: Path, activity: str, say: Say = lambda line: None, patience: float = lock.PATIENCE, run_id: str | None = None
-) -> Iterator[Session]:
-    store = Store.find(start, run_id)
-    if store.run.kind == "image":
-        raise Failure("an image run has no target to edit", "use `auto-improve illustrate`")
-    with contextlib.closing(store), lock.held(store.folder, activity, patience):
+def on(store: Store, activity: str, say: Say = quiet, patience: float = lock.PATIENCE) -> Iterator[Session]:
+    """A session on any run. It holds the run's lock, and first completes a write that a killed command left."""
+    with lock.held(store.folder, activity, patience):
         store.reload()
-        if store.run.restoring or not store.run.outcome:
+        if store.run.is_open:
             watch.require_branch(store)
         session = Session(store, say)
         session.settle()
-        if not store.run.outcome:
+        if store.run.is_open and store.run.targets:
             open_runs.register(store.root)  # again, in case the cache was wiped or the project moved
+        yield session
+
+
+@contextlib.contextmanager
+def opened(
+    start: Path, activity: str, say: Say = quiet, patience: float = lock.PATIENCE, run_id: str | None = None
+) -> Iterator[Session]:
+    """A session on the run that `runs.find` chooses."""
+    with contextlib.closing(runs.find(start, run_id)) as store, on(store, activity, say, patience) as session:
         yield session

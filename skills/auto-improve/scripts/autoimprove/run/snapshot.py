@@ -1,6 +1,5 @@
 """Snapshot and revert one file by hand."""
 
-import contextlib
 import os
 import time
 from pathlib import Path
@@ -11,9 +10,8 @@ from autoimprove.errors import Failure
 from autoimprove.files import digest, write_atomically
 from autoimprove.project import git
 from autoimprove.project.home import HOME, home_of
-from autoimprove.run import watch
-from autoimprove.run.session import opened
-from autoimprove.run.store import Store, find_root
+from autoimprove.run import runs, watch
+from autoimprove.run.session import on
 from autoimprove.version import FileState
 
 
@@ -66,14 +64,13 @@ def _from_snapshot(file: Path, slot: Path) -> tuple[FileState, str]:
 
 def _from_open_run(path: Path, present: FileState) -> tuple[FileState, str] | None:
     """A target goes back to the incumbent, and a protected file to what was frozen."""
-    root = find_root(path.parent)
-    if not root:
+    store = runs.editing(path.parent)
+    if not store:
         return None
-    name = os.path.relpath(path, root)
-    with contextlib.closing(Store.find(root)) as store:
-        if store.run.outcome or name not in (*store.run.targets, *watch.tampered(store)):
-            return None
-    with opened(root, "revert") as session:
+    name = os.path.relpath(path, store.root)
+    if name not in (*store.run.targets, *watch.tampered(store)):
+        return None
+    with on(store, "revert") as session:
         if name in session.store.run.targets:
             return session.incumbent.files[name], "the incumbent"
         data = session.frozen.read(name) if name in session.store.run.protected else None

@@ -13,10 +13,10 @@ from autoimprove.project import git, isolation
 from autoimprove.project.home import home_of
 from autoimprove.project.inventory import Inventory, is_dependency
 from autoimprove.project.layout import Project
-from autoimprove.run import budget, lock, open_runs, watch
+from autoimprove.run import budget, lock, open_runs, runs, watch
 from autoimprove.run.records import Findings, Run
-from autoimprove.run.session import Say, Session
-from autoimprove.run.store import Store, new_run_folder, run_ids
+from autoimprove.run.session import Say, Session, quiet
+from autoimprove.run.store import Store, new_run_folder
 from autoimprove.version import Version
 from autoimprove.wording import listing
 
@@ -26,7 +26,11 @@ Examine = Callable[[Session], Findings]  # the audit, which takes the baseline o
 def audit(brief_file: Path, examine: Examine, say: Say) -> Findings:
     """Leaves nothing in the project."""
     project = Project.around(brief_file, load(brief_file))
-    with tempfile.TemporaryDirectory() as folder, _draft(project, Path(folder), say) as session:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _draft(project.root, Path(folder), *_new_run(project), say) as session,
+    ):
+        _freeze(session, project)
         findings = examine(session)
         session.frozen.discard_copies()
         return findings
@@ -43,34 +47,43 @@ def start(brief_file: Path, examine: Examine, say: Say, worktree: bool = False) 
     return started
 
 
+def create(
+    root: Path, run: Run, original: Version, prepare: Callable[[Session], None] | None = None, say: Say = quiet
+) -> Store:
+    """A new run's folder. It is a draft until `prepare` has returned, so a kill leaves no half-made run.
+
+    The caller holds the lock of the draft's parent: `.auto-improve` for a run with a target, else `runs` in it.
+    An audit may take hours, and so must not keep an image run from starting.
+    """
+    draft = home_of(root) / ("draft" if run.targets else "runs/draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    with _draft(root, draft, run, original, say) as session:
+        if prepare:
+            prepare(session)
+        session.store.save()
+    return Store(root, draft.rename(new_run_folder(root)))
+
+
 def _start(project: Project, examine: Examine, say: Say) -> tuple[Store, Findings]:
-    home = home_of(project.root)
-    with lock.held(home, "start"):
-        _require_no_open_run(project.root)
+    found = []
+
+    def prepare(session: Session) -> None:
+        _freeze(session, project)
+        found.append(examine(session))
+        run, baseline = session.store.run, found[0].baseline
+        run.baseline, run.value, run.started = baseline, baseline.value, budget.now()
+
+    with lock.held(home_of(project.root), "start"):
+        if other := runs.editing(project.root):
+            ways = "see `auto-improve status`, then carry on, `finish` or `abort`"
+            raise Refused(f"refused: run {other.id} is still open", ways)
         isolation.check(project.root, project.targets, project.judge_files())
-        # Until it is renamed, nothing sees this folder, so a kill leaves no half-made run.
-        draft = home / "draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        with _draft(project, draft, say) as session:
-            findings = examine(session)
-            run = session.store.run
-            run.baseline, run.value, run.started = findings.baseline, findings.baseline.value, budget.now()
-            session.store.save()
-        folder = draft.rename(new_run_folder(project.root))
+        store = create(project.root, *_new_run(project), prepare, say)
         open_runs.register(project.root)
-    return Store(project.root, folder), findings
+    return store, found[0]
 
 
-def _require_no_open_run(root: Path) -> None:
-    if run_ids(root):
-        with contextlib.closing(Store.find(root)) as last:
-            if last.run.kind != "image" and (not last.run.outcome or last.run.restoring):
-                ways = "see `auto-improve status`, then carry on, `finish` or `abort`"
-                raise Refused(f"refused: run {last.id} is still open", ways)
-
-
-@contextlib.contextmanager
-def _draft(project: Project, folder: Path, say: Say) -> Iterator[Session]:
+def _new_run(project: Project) -> tuple[Run, Version]:
     brief, root = project.brief, project.root
     original = Version.read(root, project.targets)
     run = Run(
@@ -88,18 +101,27 @@ def _draft(project: Project, folder: Path, say: Say) -> Iterator[Session]:
         protected=watch.digests(root, project.judge_files() | project.protect_matches()),
         surroundings=watch.surroundings(root),
     )
+    return run, original
+
+
+@contextlib.contextmanager
+def _draft(root: Path, folder: Path, run: Run, original: Version, say: Say) -> Iterator[Session]:
     with contextlib.closing(Store(root, folder, run)) as store:
         store.keep_version(original)
         session = Session(store, say)
         try:
-            inventory = Inventory(project)
-            entries = inventory.entries()
-            session.frozen.fill((entry, inventory.content(entry)) for entry in entries)
-            shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{root}/{e.path}")]
-            if shared:
-                say(f"linked, not copied, so the workload must only read them: {listing(shared)}")
             yield session
         except BaseException:
-            session.frozen.discard_copies()
+            if run.targets:
+                session.frozen.discard_copies()
             shutil.rmtree(folder, ignore_errors=True)
             raise
+
+
+def _freeze(session: Session, project: Project) -> None:
+    inventory = Inventory(project)
+    entries = inventory.entries()
+    session.frozen.fill((entry, inventory.content(entry)) for entry in entries)
+    shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{project.root}/{e.path}")]
+    if shared:
+        session.say(f"linked, not copied, so the workload must only read them: {listing(shared)}")

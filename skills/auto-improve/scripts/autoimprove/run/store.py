@@ -1,6 +1,7 @@
 """The run store: one folder per run in `.auto-improve/runs`, each with a SQLite ledger."""
 
 import contextlib
+import importlib
 import os
 import sqlite3
 import threading
@@ -68,17 +69,8 @@ class Store:
 
     @classmethod
     def find(cls, start: Path, run_id: str | None = None) -> Self:
-        """The named run, else the newest that has a target to edit, else the newest."""
-        root = find_root(start.resolve())
-        ids = [name for name in (run_ids(root) if root else []) if name.startswith(run_id or "")]
-        if not root or not ids:
-            what = f"run {run_id}" if run_id else "run"
-            raise Failure(
-                f"there is no {what} in this project",
-                "run `auto-improve start` beside a brief; `auto-improve init TARGET` writes one",
-            )
-        ratchets = [name for name in ids if (root / HOME / "runs" / name / "frozen.sqlite").exists()]
-        return cls(root, root / HOME / "runs" / (ratchets or ids)[-1])
+        """Goes once every caller uses `runs.find`."""
+        return importlib.import_module("autoimprove.run.runs").find(start, run_id)  # type: ignore[no-any-return]
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         with self._guard:
@@ -159,6 +151,13 @@ class Store:
     def feedback(self, after: int = 0) -> list[Feedback]:
         rows = self._query("select id, number, thumb, note from feedback where id > ? order by id", after)
         return [Feedback(id=row[0], number=row[1], thumb=row[2], note=row[3]) for row in rows]
+
+    def unseen_feedback(self) -> list[Feedback]:
+        """Each piece once, for the assistant that proposes next."""
+        shown = self.state.cell("feedback_shown", int, 0)
+        if new := self.feedback(shown.get()):
+            shown.set(new[-1].id)
+        return new
 
     def spend(self, usd: float) -> None:
         self._query("insert into spending values (?)", usd)
