@@ -5,10 +5,10 @@ from unittest import mock
 import pytest
 from projects import FAST
 
+from autoimprove.cli.status import status
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.observe import profile
-from autoimprove.report.status import status
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened
 

@@ -1,29 +1,43 @@
 """Where a Python function spends its time, line by line, on fresh inputs."""
 
 import contextlib
+import dataclasses
+import time
 
-from msgspec import Struct
-
+from autoimprove.errors import Failure, Rejected
+from autoimprove.run import profiles
+from autoimprove.run.profiles import HotSpot
+from autoimprove.run.session import Session
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.function.workload import FunctionWorkload
 
-SECONDS, SLICES, MOST_CALLS = 0.2, 10, 500
+SECONDS = 0.2  # of calls: enough samples to rank the lines, and too short to be noticed
+SLICES = 10  # batches of inputs, so that no single input decides the profile
+MOST_CALLS = 500  # in a slice, since each needs an input of its own
 LEAST_SHARE = 0.05
 
 
-class HotSpot(Struct):
-    share: float
-    file: str | None  # None for the time outside the target
-    line: int
-    source: str
+def take_profile(session: Session, patience: float) -> None:
+    """Once per incumbent. It is only advice, so a function that cannot be profiled in time simply has none."""
+    store = session.store
+    if not profiles.is_missing(store):
+        return
+    context = session.context()
+    context = dataclasses.replace(context, deadline=min(context.deadline, time.monotonic() + patience))
+    try:
+        spots = profile(context, session.incumbent, store.run.value or 0.0)
+    except (Rejected, Failure):
+        spots = []
+    profiles.stored(store)[store.run.incumbent] = spots
 
 
 def profile(context: Context, version: Version, call_seconds: float) -> list[HotSpot]:
     """The hottest first."""
     wanted = max(1, round(SECONDS / max(call_seconds, 1e-9)))
-    calls, slices = max(1, min(MOST_CALLS, wanted // SLICES)), min(SLICES, wanted)
+    calls = max(1, min(MOST_CALLS, wanted // SLICES))
+    slices = min(SLICES, wanted)
     with contextlib.closing(FunctionWorkload(context)) as workload:
         sandbox, seed = workload.sandboxes[0], fresh_seed()
         input_generator = workload.request_inputs(seed, calls, slices, SECONDS)

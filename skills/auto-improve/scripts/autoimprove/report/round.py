@@ -8,17 +8,17 @@ from autoimprove.judges.base import Verdict
 from autoimprove.report import figures, screens
 from autoimprove.report.figures import View
 from autoimprove.run import budget
-from autoimprove.run.records import Try
+from autoimprove.run.records import Feedback, Try
 from autoimprove.run.store import Store
 
 MOST_LINES = 16
 
 
-def played(store: Store, tries: list[Try]) -> View:
+def played(store: Store, tries: list[Try], feedback: list[Feedback] | None = None) -> View:
     judged, kept = [made for made in tries if made.number], [made for made in tries if made.verdict.keep]
     ranked = sorted(judged or tries, key=_rank, reverse=True)
     result = msgspec.structs.replace(kept[-1], verdict=_together(kept)) if kept else ranked[0]
-    data = screens.tried(store, result).data
+    data = screens.tried(store, result, feedback).data
     data["tries"] = [screens.try_data(made) for made in tries]
     head = f"round of {len(judged)}: " + ("KEEP" if kept else "REVERT")
     lines = [f"{head}  {figures.change(result.verdict, store.run.brief.metric)}" if kept else head]

@@ -84,8 +84,9 @@ def feedback_lines(remarks: list[str]) -> list[str]:
     return [f"the user's feedback {line}" for line in remarks]
 
 
-def tried(store: Store, made: Try) -> View:
-    usage, remarks = budget.usage(store), _new_remarks(store)
+def tried(store: Store, made: Try, feedback: Any = None) -> View:
+    usage = budget.usage(store)
+    remarks = _new_remarks(store) if feedback is None else [remark(store, given) for given in feedback]
     data = {**try_data(made), "feedback": remarks, "budget": usage.as_data(), "next": next_step(store)}
     return View(data, "\n".join([try_text(store, made), *feedback_lines(remarks), f"used: {usage}"]))
 

@@ -1,6 +1,6 @@
 """All that an assistant needs to carry on with an empty context."""
 
-import contextlib
+import importlib
 from pathlib import Path
 from typing import Any
 
@@ -9,34 +9,20 @@ import msgspec
 from autoimprove.errors import Failure
 from autoimprove.report import advice, figures, screens
 from autoimprove.report.figures import View
-from autoimprove.run import background, budget, lock, watch
+from autoimprove.run import budget, lock, watch
 from autoimprove.run.records import Try
-from autoimprove.run.session import opened
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 from autoimprove.wording import listing
 
 # These add up to one screen of 24 lines.
 RECENT, WHY_LINES, HOT_SPOTS, NEAR_MISSES = 6, 4, 3, 2
-PROFILE_PATIENCE = 10.0  # seconds
 
 
 def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
-    if wait:
-        background.wait_for_start(start)
-    store = Store.find(start, run_id)
-    if wait:
-        lock.wait(store.folder)
-        store.reload()
-    if store.run.restoring and not lock.holder(store.folder):
-        with opened(start, "status"):  # finishes the write that a killed command left
-            store.reload()
-    if advice.lacks_profile(store) and not (store.run.outcome or budget.why_over(store) or lock.holder(store.folder)):
-        # Whatever is in the way, such as another branch, is described below.
-        with contextlib.suppress(Failure, OSError), opened(start, "status", run_id=store.id) as session:
-            advice.take_profile(session, PROFILE_PATIENCE)
-        store.reload()
-    return describe(store)
+    """Moved to `cli.status`."""
+    view: View = importlib.import_module("autoimprove.cli.status").status(start, run_id, wait)
+    return view
 
 
 def describe(store: Store) -> View:
@@ -93,7 +79,7 @@ def _advice(store: Store, recent: list[Try]) -> tuple[dict[str, Any], list[str]]
     if spots:
         lines += ["hot spots:", *(f"  {advice.hot_spot_line(spot)}" for spot in spots)]
     misses = [{"try": made.number, "note": made.note, "gain": made.verdict.gain} for made in near]
-    return {"hot_spots": spots, "earlier_ideas": ideas, "near_misses": misses}, lines
+    return {"hot_spots": msgspec.to_builtins(spots), "earlier_ideas": ideas, "near_misses": misses}, lines
 
 
 def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:

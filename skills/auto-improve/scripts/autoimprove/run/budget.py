@@ -5,6 +5,8 @@ import time
 from typing import NamedTuple
 
 from autoimprove.process import system
+from autoimprove.run import lock
+from autoimprove.run.policy import policy_of
 from autoimprove.run.records import Moment, Run
 from autoimprove.run.store import Store
 
@@ -21,6 +23,14 @@ def seconds_used(run: Run) -> float:
     if present.boot == run.started.boot:
         return max(run.seconds, present.monotonic - run.started.monotonic)
     return max(run.seconds, present.wall - run.started.wall)
+
+
+def resume_clock(store: Store) -> None:
+    """Where the clock pauses between commands, move the run's start forward by the length of the pause."""
+    run, present = store.run, now()
+    if policy_of(run).clock_pauses:
+        run.started = Moment(present.wall - run.seconds, present.monotonic - run.seconds, present.boot)
+        store.save()
 
 
 class Meter(NamedTuple):
@@ -63,14 +73,20 @@ class BudgetUse(NamedTuple):
 
 def usage(store: Store) -> BudgetUse:
     run = store.run
-    # An image iteration holds several variants; anywhere else each candidate is an iteration.
-    last = store.tries(last=1) if run.kind == "image" else []
-    iterations = (last[0].round or 0) if last else store.count()
+    is_paused = policy_of(run).clock_pauses and not lock.holder(store.folder)
+    seconds = run.seconds if is_paused else seconds_used(run)
     return BudgetUse(
-        Meter(iterations, run.budget.iterations),
-        Meter(seconds_used(run) / 60, run.budget.minutes),
+        Meter(_iterations_used(store), run.budget.iterations),
+        Meter(seconds / 60, run.budget.minutes),
         Meter(store.spent(), run.budget.usd),
     )
+
+
+def _iterations_used(store: Store) -> int:
+    policy = policy_of(store.run)
+    if policy.round_is_iteration:
+        return len({made.round for made in store.tries() if policy.counts(made)})
+    return store.count()
 
 
 def paired_is_due(run: Run) -> bool:
