@@ -47,6 +47,7 @@ class World:
 
     def __init__(self, noise: float) -> None:
         self.noise, self.pairs, self.stopwatches = noise, 0, {}
+        self.presamples = True
         self.incumbent, self.store = version("incumbent"), Ledger()
         self.store.state = State()
         self.store.run = argparse.Namespace(brief=Brief(metric=Metric(name="time")), value=1.0)
@@ -73,6 +74,8 @@ class World:
     def judge(self) -> PairedJudge:
         judge = PairedJudge(self.context())
         judge.workload, judge.screen = self, self.say
+        if not self.presamples:
+            judge.presample = self.say
         return judge
 
 
@@ -92,9 +95,10 @@ class Slots(InProcess):
         self.elapsed += max(lanes)
 
 
-def simulate(gains: list[float], noise: float, slots: int = 1) -> tuple[int | None, int, int]:
+def simulate(gains: list[float], noise: float, slots: int = 1, presamples: bool = True) -> tuple[int | None, int, int]:
     """Which candidate was kept, the pairs taken, and the time in pairs."""
     world = World(noise)
+    world.presamples = presamples
     entrants = [Entrant(str(at), version(at, gain), world.incumbent) for at, gain in enumerate(gains)]
     RNG.shuffle(entrants)
     contest, backend = Contest(world, entrants, spare=0), Slots(world, slots)
@@ -134,12 +138,16 @@ def simulated() -> None:
     header = ["Field", "Round: best kept, in pairs", f"Share of all {full}", "A try each: best found", "Share of that"]
     table("Finding the best of 8 (simulated, busy; target: half the pairs)", header, rows)
 
-    count, rows = 1 if QUICK else 3, []
+    count, rows = 1 if QUICK else 10, []
     for width, slots in (8, 8), (32, 8), (64, 64), (256, 256):
         gains = [0.1] + [RNG.choice((0.0, 0.0, -0.05, 0.02)) for _ in range(width - 1)]
-        times = [fmean(simulate(gains, BUSY, number)[2] for _ in range(count)) for number in (1, slots)]
-        rows.append([width, slots, f"{times[0] / times[1]:.1f}x"])
-    table("Scale (simulated: no start-up, builds or network)", ["Candidates", "Slots", "Against one slot"], rows)
+        alone, *together = (
+            fmean(simulate(gains, BUSY, *way)[2] for _ in range(count))
+            for way in ((1, True), (slots, True), (slots, False))
+        )
+        rows.append([width, slots, *(f"{alone / time:.1f}x" for time in together)])
+    header = ["Candidates", "Slots", "Against one slot", "If the leader were confirmed in one slot"]
+    table("Scale (simulated: no start-up, builds or network)", header, rows)
 
 
 def live_no_ops() -> tuple[int, int]:

@@ -143,7 +143,7 @@ def trainer(mean, seed="os.environ['AUTO_IMPROVE_SEED']"):
 def runs(monkeypatch, tmp_path):
     """How many times the model has run since last asked. Seeds count up, so that verdicts are always the same."""
     seeds = iter(range(1, 1000))
-    for module in ("printed", "paired"):
+    for module in ("printed.runs", "printed.exact", "printed.few_runs", "paired"):
         monkeypatch.setattr(f"autoimprove.judges.{module}.fresh_seed", lambda: next(seeds))
     monkeypatch.setenv("TALLY", str(tally := tmp_path / "tally"))
 
@@ -157,7 +157,7 @@ def runs(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("slow_seconds", [0, 1000])
 def test_a_lucky_fixed_seed_loses_and_a_real_gain_is_kept(project, runs, slow_seconds, monkeypatch, tmp_path):
-    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", slow_seconds)
+    monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", slow_seconds)
     printing(project, trainer(50)).begin()
     lucky = trainer(50, seed="min(range(500), key=lambda seed: random.Random(seed).gauss(0, 1))")
     naive = NaiveShell(project, tmp_path)
@@ -167,7 +167,7 @@ def test_a_lucky_fixed_seed_loses_and_a_real_gain_is_kept(project, runs, slow_se
 
 
 def test_a_slow_judge_spends_one_run_on_a_loser_and_none_on_the_incumbent_or_a_guard(project, runs, monkeypatch):
-    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", 0)
+    monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", 0)
     printing(project, trainer(50), guards={"memory": "100%"}).begin()
     assert runs() == 7
     assert (project.attempt(trainer(60)).reason, runs()) == ("worse", 1)
@@ -182,7 +182,7 @@ def test_a_slow_judge_spends_one_run_on_a_loser_and_none_on_the_incumbent_or_a_g
 
 @pytest.mark.parametrize("slow_seconds", [0, 1000])
 def test_a_quieter_machine_is_no_gain(project, runs, slow_seconds, monkeypatch, tmp_path):
-    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", slow_seconds)
+    monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", slow_seconds)
     monkeypatch.setenv("LOAD", "90")
     timer = trainer("int(os.environ['LOAD'])", seed="os.path.getsize(os.environ['TALLY'])")
     (tmp_path / "tally").touch()
@@ -199,6 +199,20 @@ def test_a_candidate_that_brings_noise_to_an_exact_number_is_judged_as_noisy(pro
     won = verdict(project, trainer(30))
     assert won.reason == "better"
     assert won.samples > 1
+
+
+@pytest.mark.parametrize("slow_seconds", [0, 1000])
+def test_the_noise_of_a_reverted_candidate_does_not_become_the_runs(project, runs, slow_seconds, monkeypatch):
+    monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", slow_seconds)
+    printing(project, "loss = lambda: 100\n").begin()
+    # Ahead on the run's first seed, and so measured again; far behind on the others.
+    assert not project.attempt(
+        "import os\nseed = int(os.environ['AUTO_IMPROVE_SEED'])\nloss = lambda: 99 if seed == 1 else 150 + seed\n"
+    ).keep
+    for loss in (95, 68):
+        won = project.attempt(f"loss = lambda: {loss}\n")
+        assert (won.reason, won.samples) == ("better", 1)
+    assert project.finish().verdict.gain == pytest.approx(0.32)
 
 
 @pytest.mark.parametrize("world", range(5))

@@ -69,7 +69,7 @@ def test_a_keep_rests_on_seeds_that_the_race_never_used(lab):
 
 
 def test_a_slow_judge_runs_a_clear_loser_once_and_the_incumbent_never(lab, monkeypatch):
-    monkeypatch.setattr("autoimprove.judges.printed.SLOW_SECONDS", 0)
+    monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", 0)
     lab.begin(noise=1)
     assert lab.reasons(good={"a": 30}, bad={"a": 90}, fair={"a": 40}) == {
         "bad": "worse",

@@ -103,10 +103,22 @@ class Brief(Struct, kw_only=True):
     link: Texts = []  # big folders that the private copies link to instead of copying
 
     @property
+    def is_prompt(self) -> bool:
+        return bool(self.workload.prompt or self.workload.eval_set)
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether there is a function or a command to run, apart from any tests."""
+        return bool(self.workload.function or self.workload.command)
+
+    @property
     def kind(self) -> str:
-        if self.workload.prompt or self.workload.eval_set:
+        """A name for people and for the ledger. Code asks the questions above."""
+        if self.is_prompt:
             return "prompt"
-        return "function" if self.workload.function else "command" if self.workload.command else "text"
+        if self.workload.function:
+            return "function"
+        return "command" if self.workload.command else "text"
 
     @property
     def least_gain(self) -> float:

@@ -8,12 +8,12 @@ from autoimprove.workloads.context import Context
 def judge_for(context: Context) -> Judge:
     """Only the chosen judge is imported, since a quick try is mostly import time."""
     brief = context.brief
-    if brief.kind == "prompt":
+    if brief.is_prompt:
         from autoimprove.judges.per_example import PromptJudge
 
         return PromptJudge(context)
     if brief.metric.printed:
-        from autoimprove.judges.printed import PrintedJudge
+        from autoimprove.judges.printed.judge import PrintedJudge
 
         return PrintedJudge(context)
     if brief.metric.name in FILE_METRICS:

@@ -6,14 +6,14 @@ from typing import Any, Self
 from msgspec import Struct
 
 from autoimprove.errors import Rejected
-from autoimprove.stats.estimate import Estimate, Pair
+from autoimprove.stats.estimate import Estimate, Pair, estimate, reason_for
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
 
 
 class Verdict(Struct, kw_only=True):
-    reason: str  # better, worse, within-noise, incorrect, crashed, timeout, guard, repeat or cheat
+    reason: str  # better, worse, within-noise, incorrect, crashed, timeout, guard, repeat, cheat or unverified
     gain: float | None = None
     interval: tuple[float, float] | None = None
     before: float | None = None
@@ -26,8 +26,8 @@ class Verdict(Struct, kw_only=True):
     details: dict[str, Any] = {}  # what only this kind of judge has
 
     @classmethod
-    def of(cls, reason: str, estimate: Estimate, samples: int) -> Self:
-        return cls(reason=reason, samples=samples, **estimate._asdict())
+    def of(cls, reason: str, total: Estimate, samples: int) -> Self:
+        return cls(reason=reason, samples=samples, **total._asdict())
 
     @classmethod
     def rejected(cls, rejection: Rejected) -> Self:
@@ -70,9 +70,14 @@ class Judge(ABC):
 
     @abstractmethod
     def conclude(self, final: Version) -> Verdict:
-        """Original against final, afresh, for the report. `setting.holdout` is on."""
+        """Original against final, afresh, for the report. `context.holdout` is on."""
 
-    def pace(self) -> Pace:
+    def at_one_look(self, pairs: list[Pair]) -> Verdict:
+        """The keep rule for an exact number, and for `finish`, where nothing stops the sampling early."""
+        total = estimate(pairs, self.brief.metric.better)
+        return Verdict.of(reason_for(total, self.brief.least_gain), total, len(pairs))
+
+    def pace(self, incumbent: Version) -> Pace:
         """How many race samples a round may take of one candidate, and how noisy they are."""
         return Pace()
 
@@ -80,8 +85,8 @@ class Judge(ABC):
         """A sample that only ranks a round's candidates, and that `compare` never sees. Seeds count upwards."""
         return self.sample(incumbent, candidate, seed)
 
-    def anticipate(self, incumbent: Version, candidate: Version, turn: int, seed: int) -> None:  # noqa: B027
-        """Leave one sample in the run's state for a coming `compare`, so that several can be taken at once."""
+    def presample(self, incumbent: Version, candidate: Version, turn: int) -> None:  # noqa: B027
+        """Store one sample of a coming `compare`, so that a round can take several at once in its free slots."""
 
     @property
     def needs_every_core(self) -> bool:

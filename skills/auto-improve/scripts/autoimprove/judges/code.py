@@ -1,9 +1,9 @@
-"""What judges of code and prose share: the oracles and the guards."""
+"""What the judges of code and prose share: the checks before a measurement, and those after a win."""
 
 import functools
 
 from autoimprove.brief.schema import FILE_METRICS
-from autoimprove.errors import Rejected
+from autoimprove.judges import guards
 from autoimprove.judges.base import Judge, Verdict
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
@@ -12,7 +12,8 @@ from autoimprove.workloads.base import Workload
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.text import metrics, text_oracle
 
-GUARD_PAIRS = (3, 12)  # the fewest, and the most when the limit is close
+# Three pairs give the first usable interval. More are taken only while it straddles the limit.
+FEWEST_GUARD_PAIRS, MOST_GUARD_PAIRS = 3, 12
 
 
 class CodeJudge(Judge):
@@ -23,6 +24,7 @@ class CodeJudge(Judge):
 
     @functools.cached_property
     def workload(self) -> Workload:
+        """Made on first use, since most tries on a metric of the file never run anything."""
         if self.brief.workload.function:
             from autoimprove.workloads.function.workload import FunctionWorkload
 
@@ -44,36 +46,42 @@ class CodeJudge(Judge):
         return self.workload.trial(incumbent, candidate, seed, metric).values[metric]
 
     def screen(self, candidate: Version) -> None:
-        text_oracle.check(candidate, self.brief.oracle)
+        self.check_text(candidate)
         self.run_tests(candidate)
 
+    def check_text(self, candidate: Version) -> None:
+        text_oracle.check(candidate, self.brief.oracle)
+
     def run_tests(self, candidate: Version) -> None:
-        commands = [self.brief.oracle.command, self.brief.holdout.command if self.context.holdout else ""]
-        for index, command in enumerate(commands):
-            if command:
-                suite.check(self.workload.sandboxes[1], command, candidate, holdout=index == 1)
+        if command := self.brief.oracle.command:
+            suite.check(self.workload.sandboxes[1], command, candidate, holdout=False)
+        if self.context.holdout and (command := self.brief.holdout.command):
+            suite.check(self.workload.sandboxes[1], command, candidate, holdout=True)
+
+    def confirm(self, verdict: Verdict, candidate: Version) -> Verdict:
+        """The checks that only a winner pays for."""
+        if verdict.keep:
+            self.check_guards(candidate)
+            if self.brief.runs_code:
+                evidence = self.workload.challenge(candidate)
+                verdict.checked += evidence.checked
+                verdict.notes += evidence.notes
+            if self.brief.oracle.command:
+                verdict.checked.append(f"tests: `{self.brief.oracle.command}` passes")
+            if self.context.holdout and self.brief.holdout.command:
+                verdict.checked.append("the holdout's tests pass")
+        return verdict
 
     def check_guards(self, candidate: Version) -> None:
-        """Against the original, so that small steps cannot add up past a limit."""
         for name, guard in self.brief.guards.items():
-            better, pairs = guard.better or "lower", self.guard_pairs(name, candidate)
-            total = estimate(pairs, better)
-            if total.gain < -guard.limit - 1e-12:
-                change = f"{total.before:.4g} -> {total.after:.4g}, {-total.gain:.1%} worse than the original"
-                raise Rejected("guard", f"{name} went {change}; the limit is {guard.limit * 100:g}%")
+            total = estimate(self.guard_pairs(name, candidate), guard.better or "lower")
+            guards.require_within(name, total, guard.limit)
 
     def guard_pairs(self, name: str, candidate: Version) -> list[Pair]:
         guard, pairs = self.brief.guards[name], []
         while True:
             pairs.append(self.measure(name, self.context.original, candidate, fresh_seed()))
             low, high = estimate(pairs, guard.better or "lower").interval
-            clear = len(pairs) >= GUARD_PAIRS[0] and not low < -guard.limit < high
-            if name in FILE_METRICS or clear or len(pairs) >= GUARD_PAIRS[1]:
+            clear = len(pairs) >= FEWEST_GUARD_PAIRS and not low < -guard.limit < high
+            if name in FILE_METRICS or clear or len(pairs) >= MOST_GUARD_PAIRS:
                 return pairs
-
-    def challenge(self, verdict: Verdict, candidate: Version) -> Verdict:
-        if self.brief.kind != "text":
-            evidence = self.workload.challenge(candidate)
-            verdict.checked += evidence.checked
-            verdict.notes += evidence.notes
-        return verdict

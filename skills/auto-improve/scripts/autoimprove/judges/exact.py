@@ -4,7 +4,6 @@ import time
 
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
-from autoimprove.stats.estimate import estimate
 from autoimprove.version import Version
 from autoimprove.workloads.text import metrics, text_oracle
 
@@ -12,34 +11,29 @@ from autoimprove.workloads.text import metrics, text_oracle
 class ExactJudge(CodeJudge):
     def baseline(self) -> Baseline:
         original, began = self.context.original, time.monotonic()
-        text_oracle.check(original, self.brief.oracle)
+        super().check_text(original)
         self._verify(original)
         value = metrics.measure(self.metric, original)
         return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
 
-    def screen(self, candidate: Version) -> None:
-        self._read(candidate)
-        self.run_tests(candidate)
+    def check_text(self, candidate: Version) -> None:
+        super().check_text(candidate)
+        text_oracle.check_form(candidate, self.context.original, self.brief)
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        self._read(candidate)  # the tests are saved for a candidate whose number is better
-        total = estimate([self.sample(incumbent, candidate, 0)], self.better)
-        if total.gain <= 0 or total.gain < self.brief.least_gain:
-            return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 1)
-        self._verify(candidate)
-        self.check_guards(candidate)
-        return self.challenge(Verdict.of("better", total, 1), candidate)
+        """The number comes first here, since it is free and the tests are not."""
+        self.check_text(candidate)
+        verdict = self.at_one_look([self.sample(incumbent, candidate, 0)])
+        if verdict.keep:
+            self._verify(candidate)
+        return self.confirm(verdict, candidate)
 
     def conclude(self, final: Version) -> Verdict:
         return self.compare(self.context.original, final)
 
-    def _read(self, candidate: Version) -> None:
-        text_oracle.check(candidate, self.brief.oracle)
-        text_oracle.check_form(candidate, self.context.original, self.brief)
-
     def _verify(self, candidate: Version) -> None:
         self.run_tests(candidate)
-        if self.brief.kind != "text":
+        if self.brief.runs_code:
             self.workload.verify(self.context.original, candidate, seen=0)
         elif self.brief.workload.build:
             self.workload.sandboxes[1].hold(candidate)

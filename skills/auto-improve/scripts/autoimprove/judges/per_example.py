@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from autoimprove.errors import BudgetSpent, Rejected
+from autoimprove.judges import guards
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
 from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
-from autoimprove.stats.estimate import Estimate, Pair, estimate
+from autoimprove.stats.estimate import Estimate, Pair, estimate, reason_for
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 from autoimprove.workloads.prompt import feasibility, summary
@@ -67,7 +68,7 @@ class PromptJudge(CodeJudge):
         group = random.Random(seed).choice(self.prompts.split.deciding)
         return self._pairs(old, new, [group], f"{self._draw(incumbent)} {seed}")[0]
 
-    def pace(self) -> Pace:
+    def pace(self, incumbent: Version) -> Pace:
         if self.metric == "tokens":
             return Pace()
         hands = max(1, min(16, len(self.prompts.split.open) // RACE_ROWS))
@@ -77,7 +78,7 @@ class PromptJudge(CodeJudge):
         """On open rows, since the best of many on the deciding rows would be flattered by them."""
         if self.metric == "tokens":
             return self.sample(incumbent, candidate, seed)
-        prompts, hands = self.prompts, self.pace().most
+        prompts, hands = self.prompts, self.pace(incumbent).most
         rows = flat(prompts.split.open[seed % hands :: hands][: 2 * RACE_ROWS])
         before = prompts.grade_open(prompts.template(incumbent), rows)
         try:
@@ -99,7 +100,7 @@ class PromptJudge(CodeJudge):
 
     def _raise(self, incumbent: Version, old: Template, new: Template) -> Verdict:
         if guard := self.brief.guards.get("tokens"):
-            _hold("tokens", estimate([Pair(_tokens(self.prompts.original), _tokens(new))]), guard.limit)
+            guards.require_within("tokens", estimate([Pair(_tokens(self.prompts.original), _tokens(new))]), guard.limit)
         for pairs in self._looks(incumbent, old, new):
             if reason := stats.decide(pairs, len(self.prompts.split.deciding), self.brief.least_gain):
                 return _scored(reason, stats.estimate(pairs), pairs)
@@ -107,13 +108,13 @@ class PromptJudge(CodeJudge):
 
     def _shrink(self, incumbent: Version, old: Template, new: Template) -> Verdict:
         total = estimate([Pair(_tokens(old), _tokens(new))])
-        if total.gain <= 0 or total.gain < self.brief.least_gain:
-            return Verdict.of("worse" if total.gain < 0 else "within-noise", total, 0)
+        if (reason := reason_for(total, self.brief.least_gain)) != "better":
+            return Verdict.of(reason, total, 0)
         # Against the original, so that small losses cannot add up.
         for pairs in self._looks(incumbent, self.prompts.original, new):
             if stats.estimate(pairs).interval[1] < -self._score_limit:
                 break
-        _hold("score", stats.estimate(pairs), self._score_limit)
+        guards.require_within("score", stats.estimate(pairs), self._score_limit)
         return _scored("better", total, pairs)
 
     def conclude(self, final: Version) -> Verdict:
@@ -124,7 +125,9 @@ class PromptJudge(CodeJudge):
         if self.metric == "score":
             return _scored(stats.confirm(pairs), score, pairs)
         # One standard error of grace, or noise alone would undo one good run in three.
-        _hold("score", score, self._score_limit, grace=stats.error(stats.differences(pairs)) / (score.before or 1.0))
+        guards.require_within(
+            "score", score, self._score_limit, grace=stats.error(stats.differences(pairs)) / (score.before or 1.0)
+        )
         return _scored("better", estimate([Pair(_tokens(old), _tokens(new))]), pairs)
 
     @property
@@ -176,12 +179,6 @@ class PromptJudge(CodeJudge):
 def _tokens(template: Template) -> float:
     """Of what is sent, so that deleting a comment wins nothing."""
     return counts.tokens("\n".join(template))
-
-
-def _hold(name: str, total: Estimate, limit: float, grace: float = 0.0) -> None:
-    if total.gain < -limit - grace - 1e-12:
-        change = f"{total.before:.4g} -> {total.after:.4g}, {-total.gain:.1%} worse than the original"
-        raise Rejected("guard", f"{name} went {change}; the limit is {limit * 100:g}%")
 
 
 def _scored(reason: str, total: Estimate, pairs: Sequence[Pair]) -> Verdict:

@@ -49,6 +49,14 @@ def estimate(pairs: Sequence[Pair], better: str = "lower", level: float = 0.95) 
     return Estimate(before, after, middle, (middle - margin, middle + margin))
 
 
+def reason_for(total: Estimate, least_gain: float) -> str:
+    """better, worse or within-noise, by which side of zero the interval lies on."""
+    low, high = total.interval
+    if low > 0 and total.gain >= least_gain:
+        return "better"
+    return "worse" if high < 0 else "within-noise"
+
+
 def spread(values: Sequence[float]) -> float:
     """The sample standard deviation."""
     mean = fmean(values)

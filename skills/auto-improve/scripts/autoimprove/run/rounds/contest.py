@@ -10,6 +10,7 @@ from autoimprove.brief.schema import RUN_METRICS
 from autoimprove.errors import Failure
 from autoimprove.files import digest
 from autoimprove.judges.base import Verdict
+from autoimprove.judges.paired import presampled_trials
 from autoimprove.run.rounds.backends.base import Backend, Job
 from autoimprove.run.rounds.merge import merge
 from autoimprove.run.session import Session
@@ -37,10 +38,12 @@ class RoundState:
     def __init__(self, state: State) -> None:
         self.seeds = state.table("round_seeds", int)
         self.progress = state.table("round_progress", Progress)
+        self._presampled = presampled_trials(state)
 
     def clear(self) -> None:
         self.seeds.clear()
         self.progress.clear()
+        self._presampled.clear()
 
 
 class Entrant:
@@ -61,7 +64,7 @@ class Contest:
         for entrant in entrants:
             self._resume(entrant)
         with session.judge() as judge:
-            self.pace = judge.pace()
+            self.pace = judge.pace(self.incumbent)
 
     @property
     def kept(self) -> list[Entrant]:
@@ -126,7 +129,7 @@ class Contest:
         if backend.slots > 1 and self.pace.most > 1 and not entrant.progress.verdict:
             turns = min(self.pace.most, max(backend.slots, sequential.BAND_PAIRS))
             early = [(version, turn) for turn in range(turns)] + [(rival, t) for t in range(sequential.BAND_PAIRS)]
-            self._run(backend, [(entrant, Job("anticipate", rival, v, fresh_seed(), turn)) for v, turn in early])
+            self._run(backend, [(entrant, Job("presample", rival, v, turn=turn)) for v, turn in early])
         if not entrant.progress.verdict:
             self._run(backend, [(entrant, Job("compare", rival, version))])
 

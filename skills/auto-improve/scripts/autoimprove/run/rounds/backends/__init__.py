@@ -8,7 +8,7 @@ from autoimprove.run.session import Session
 
 def backend_for(session: Session, ray: str | None = None, slots: int | None = None) -> Backend:
     brief = session.store.run.brief
-    if brief.kind == "prompt":
+    if brief.is_prompt:
         # Its calls are concurrent already, under one dollar cap, and its eval set holds the sealed rows.
         if ray:
             session.say("a prompt is judged by model calls from this machine, so the cluster is not used")
@@ -18,7 +18,7 @@ def backend_for(session: Session, ray: str | None = None, slots: int | None = No
         from autoimprove.run.rounds.backends.cluster import Cluster
 
         return Cluster(session, ray)
-    runs_nothing = brief.kind == "text" and not (brief.oracle.command or brief.workload.build)
+    runs_nothing = not (brief.runs_code or brief.oracle.command or brief.workload.build)
     count = slots or (1 if SlotLimits(session.store.state).clashed.get() else slots_for(brief.resources))
     if runs_nothing or count == 1:
         return InProcess(session)

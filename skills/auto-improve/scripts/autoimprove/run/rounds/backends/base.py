@@ -24,7 +24,7 @@ RETRIES = 3  # of a job whose worker was lost
 class Job(NamedTuple):
     """Both sides of a sample are one job, and so they run on one machine."""
 
-    step: Literal["race_sample", "anticipate", "compare", "control"]
+    step: Literal["race_sample", "presample", "compare", "control"]
     incumbent: Version
     candidate: Version
     seed: int = 0
@@ -56,8 +56,8 @@ def perform(judge: Judge, job: Job) -> JobResult:
     try:
         if job.step == "compare":
             result = judge.compare(job.incumbent, job.candidate)
-        elif job.step == "anticipate":
-            judge.anticipate(job.incumbent, job.candidate, job.turn, job.seed)
+        elif job.step == "presample":
+            judge.presample(job.incumbent, job.candidate, job.turn)
         else:
             if not job.turn:
                 judge.screen(job.candidate)
