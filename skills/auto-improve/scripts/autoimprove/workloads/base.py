@@ -26,6 +26,9 @@ class Evidence:
     checked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what a reviewer should know, though it is no reason to reject
 
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(self.checked + other.checked, self.notes + other.notes)
+
 
 class Workload(ABC):
     def __init__(self, context: Context) -> None:

@@ -36,6 +36,11 @@ class InputGenerator:
         order = {"check": check, "function": self.context.brief.workload.function, "file": inputs, "shown": str(shown)}
         return list(self.ask(check, "properties", **order)["broken"])
 
+    def valid(self, inputs: str) -> list[bool]:
+        """Which inputs of this file `oracle.valid` allows. Only for a brief that sets it."""
+        check = self.context.brief.oracle.valid
+        return list(self.ask(check, "valid", check=check, file=inputs)["valid"])
+
     def check_text(self, given: str, printed: str) -> str | None:
         """The property check of a command, whose one argument is its input."""
         inputs, shown = self.scratch / "text.json", self.scratch / "printed.json"

@@ -7,7 +7,7 @@ import time
 
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
-from autoimprove.workloads.base import Trial, Workload
+from autoimprove.workloads.base import Evidence, Trial, Workload
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.function.input_generator import InputGenerator
@@ -56,6 +56,9 @@ class FunctionWorkload(Workload):
             calls = max(self._plan(incumbent, candidate)[0], wanted // 100)
             trials.append(self._pair((incumbent, candidate), fresh_seed(), calls, math.ceil(wanted / calls), left))
         return trials
+
+    def challenge(self, candidate: Version) -> Evidence:
+        return Evidence()
 
     def _seconds(self, version: Version) -> float:
         """Of one call; the latest version's if this one has not run yet, and 0 if none has."""

@@ -34,7 +34,7 @@ export async function generate(order) {
 }
 
 /** Each call is encoded as it is made, since a generator may reuse its objects. */
-class Slice {
+export class Slice {
   texts = [];
   reducer = new Reducer({ input: true });
 
@@ -119,6 +119,20 @@ function smaller(value) {
     const without = (_, part) => value.slice(0, part * step).concat(value.slice((part + 1) * step));
     return Array.from({ length: Math.ceil(value.length / step) }, without);
   });
+}
+
+export async function valid(order) {
+  const { call: check } = await find(order.check);
+  const verdicts = [];
+  for (const call of await readCalls(order.file)) {
+    try {
+      const answer = await check(call);
+      verdicts.push(answer === undefined || Boolean(answer));
+    } catch {
+      verdicts.push(false);
+    }
+  }
+  return { valid: verdicts };
 }
 
 let kinds;

@@ -7,7 +7,7 @@ import marshal
 import pickle
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .loading import find
@@ -20,7 +20,8 @@ FEWEST_SLICES = 8
 def generate(order: Order) -> Order:
     make, rng = find(order["generator"]), random.Random(order["seed"])
     random.seed(order["seed"])
-    suffix, encode = (".json", _as_json) if order["for"] == "node" else (".pickle", _as_pickle)
+    suffix = ".json" if order["for"] == "node" else ".pickle"
+    encode = _encoder(suffix)
     files: list[str] = []
     counts, size, began = [], 0, time.process_time()
     while len(files) < order["slices"] and size < order["bytes"]:
@@ -43,6 +44,10 @@ def generate(order: Order) -> Order:
     return {"files": files, "counts": counts}
 
 
+def _encoder(file: str) -> Callable[[tuple[Any, ...]], bytes]:
+    return _as_json if file.endswith(".json") else _as_pickle
+
+
 def _as_json(arguments: tuple[Any, ...]) -> bytes:
     return json.dumps(arguments, allow_nan=False).encode()
 
@@ -62,7 +67,11 @@ def _write(file: str, calls: list[bytes]) -> None:
             marshal.dump(calls, out)
 
 
-def _read(file: str) -> list[tuple[Any, ...]]:
+def write_calls(file: str, calls: list[tuple[Any, ...]]) -> None:
+    _write(file, list(map(_encoder(file), calls)))
+
+
+def read_calls(file: str) -> list[tuple[Any, ...]]:
     with open(file, "rb") as source:
         if file.endswith(".json"):
             return [tuple(call) for call in json.load(source)]
@@ -70,17 +79,14 @@ def _read(file: str) -> list[tuple[Any, ...]]:
 
 
 def describe(order: Order) -> Order:
-    texts = [", ".join(map(repr, call)) for call in _read(order["file"])]
+    texts = [", ".join(map(repr, call)) for call in read_calls(order["file"])]
     return {"inputs": [[len(text), text if len(text) < 600 else text[:300] + text[-300:]] for text in texts]}
 
 
 def shrink(order: Order) -> Order:
-    call = _read(order["file"])[order["index"]]
-    encode = _as_json if order["to"].endswith(".json") else _as_pickle
-    variants = [
-        encode((*call[:at], smaller, *call[at + 1 :])) for at, value in enumerate(call) for smaller in _smaller(value)
-    ]
-    _write(order["to"], variants[:60])
+    call = read_calls(order["file"])[order["index"]]
+    variants = [(*call[:at], smaller, *call[at + 1 :]) for at, value in enumerate(call) for smaller in _smaller(value)]
+    write_calls(order["to"], variants[:60])
     return {"count": len(variants)}
 
 
@@ -94,6 +100,19 @@ def _smaller(value: Any) -> Iterator[Any]:
                 yield value[:start] + value[start + step :]
 
 
+def valid(order: Order) -> Order:
+    check = find(order["check"])
+
+    def allows(arguments: tuple[Any, ...]) -> bool:
+        try:
+            answer = check(arguments)
+            return answer is None or bool(answer)
+        except Exception:
+            return False
+
+    return {"valid": list(map(allows, read_calls(order["file"])))}
+
+
 def properties(order: Order) -> Order:
     from .rebuilding import rebuild
 
@@ -102,7 +121,7 @@ def properties(order: Order) -> Order:
     check, broken = find(order["check"]), []
     with open(order["shown"]) as source:
         calls = json.load(source)
-    for index, (arguments, call) in enumerate(zip(_read(order["file"]), calls)):
+    for index, (arguments, call) in enumerate(zip(read_calls(order["file"]), calls)):
         if not call["trace"]:
             try:
                 answer = check(arguments, rebuild(call["result"]))
