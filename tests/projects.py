@@ -9,10 +9,9 @@ from pathlib import Path
 
 import yaml
 
-from autoimprove.run import finish, ratchet, start
+from autoimprove.run import finish, ratchet, runs, start
 from autoimprove.run.records import Findings
 from autoimprove.run.session import opened
-from autoimprove.run.store import Store
 
 REPO = Path(__file__).parents[1]
 COMMAND = str(Path(sys.executable).with_name("auto-improve"))
@@ -111,4 +110,4 @@ class Project:
 
     @property
     def store(self):
-        return Store.find(self.root)
+        return runs.find(self.root)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from statistics import fmean
+from statistics import NormalDist, fmean
 
 import pytest
 
@@ -81,3 +81,25 @@ def test_a_certain_gain_below_min_gain_or_the_band_is_not_kept():
 @pytest.mark.parametrize(("freedom", "table"), [(1, 12.706), (2, 4.303), (3, 3.182), (10, 2.228), (100, 1.984)])
 def test_t_quantiles_match_the_tables(freedom, table):
     assert t_quantile(0.975, freedom) == pytest.approx(table, rel=0.003)
+
+
+def test_one_wild_pair_does_not_hide_a_steady_gain():
+    steady = [Pair(1, 0.9 + i / 1e3) for i in range(19)]
+    assert sequential.decide([*steady, Pair(1, 2)], sequential.Rule()) == "better"
+
+
+def test_winsorizing_clips_both_signs_alike_and_leaves_the_rest():
+    assert sequential.winsorized([1, -1, 1, 50, -50]) == [1, -1, 1, 2, -2]
+
+
+def test_the_e_value_is_the_ratio_of_likelihoods_that_its_derivation_gives():
+    values, steps = [0.9, 1.4, -0.2, 1.1, 0.6], 300
+
+    def likelihood(effect):
+        """Averaged over the scale, evenly in its logarithm."""
+        scales = (math.exp(-3 + 8 * step / steps) for step in range(steps))
+        return sum(math.prod(NormalDist(effect * scale, scale).pdf(v) for v in values) for scale in scales)
+
+    prior = NormalDist(0, sequential.PRIOR_PRECISION**-0.5)
+    mixed = sum(likelihood(step / 10) * prior.pdf(step / 10) / 10 for step in range(-80, 81))
+    assert sequential.evidence(values) == pytest.approx(mixed / likelihood(0), rel=0.01)

@@ -1,4 +1,4 @@
-"""The keep rule for judges so slow that every run counts. It leans on noise learned at the baseline."""
+"""The keep rule for judges so slow that every run counts. It relies on noise learned at the baseline."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -24,6 +24,7 @@ class Context:
     deadline: float = math.inf  # on the monotonic clock
     holdout: bool = False
     run_id: str = "RUN"  # for messages
+    strict: bool = False  # the candidates are deliberately broken, so their side is contained strictly
     lane: int = 0  # judges that work at the same time need different lanes
     usd_left: float | None = None
     spend: Callable[[float], None] = lambda usd: None

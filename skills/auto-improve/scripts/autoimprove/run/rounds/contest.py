@@ -56,7 +56,8 @@ class Contest:
     def __init__(self, session: Session, entrants: list[Entrant], spare: float) -> None:
         """`spare` is how many merges the budget has room for."""
         self.session, self.store, self.brief = session, session.store, session.store.run.brief
-        self.entrants, self.merges, self.spare = entrants, list[Entrant](), spare
+        self.entrants, self.spare = entrants, spare
+        self.merges: list[Entrant] = []
         self.incumbent = session.incumbent
         self.prefix = digest(" ".join(sorted(entrant.key for entrant in entrants)).encode())[:16]
         self.stored = RoundState(self.store.state)
@@ -118,7 +119,7 @@ class Contest:
 
     def _improvement(self, pair: Pair) -> float:
         if self.brief.metric.name in RUN_METRICS and min(pair.before, pair.after) > 0:
-            return math.log(pair.before / pair.after)  # these stray by a share of their size
+            return math.log(pair.before / pair.after)  # their noise grows with their size
         change = pair.before - pair.after if self.brief.metric.better == "lower" else pair.after - pair.before
         return change / (abs(self.store.run.value or 0) or 1.0)
 
@@ -128,8 +129,9 @@ class Contest:
         self.session.say(f"confirming {entrant.note!r} on fresh samples")
         if backend.slots > 1 and self.pace.most > 1 and not entrant.progress.verdict:
             turns = min(self.pace.most, max(backend.slots, sequential.BAND_PAIRS))
-            early = [(version, turn) for turn in range(turns)] + [(rival, t) for t in range(sequential.BAND_PAIRS)]
-            self._run(backend, [(entrant, Job("presample", rival, v, turn=turn)) for v, turn in early])
+            jobs = [Job("presample", rival, version, turn=turn) for turn in range(turns)]
+            jobs += [Job("presample", rival, rival, turn=turn) for turn in range(sequential.BAND_PAIRS)]  # its band
+            self._run(backend, [(entrant, job) for job in jobs])
         if not entrant.progress.verdict:
             self._run(backend, [(entrant, Job("compare", rival, version))])
 

@@ -91,7 +91,7 @@ class JudgeSpec(NamedTuple):
 
 
 def perform_apart(judge: Judge, job: Job, known: Rows) -> JobResult:
-    """Away from the run store, which only the driver writes."""
+    """In a worker process. The state that the judge writes goes back in the result, for the driver to store."""
     state = judge.context.state
     state.update(known)
     answer = perform(judge, job)

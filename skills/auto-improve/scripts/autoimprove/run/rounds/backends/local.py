@@ -35,15 +35,17 @@ def slots_for(resources: Resources) -> int:
 
 def serve(descriptor: int) -> None:
     driver = connection.Connection(descriptor)
-    kit, *place = driver.recv()
-    with kit.judge(*place) as judge:
+    spec, *place = driver.recv()
+    with spec.judge(*place) as judge:
         while True:
             driver.send(perform_apart(judge, *driver.recv()))
 
 
 class Lane:
+    """One worker process, and the pipe to it."""
+
     def __init__(self) -> None:
-        self.line, theirs = connection.Pipe()
+        self.pipe, theirs = connection.Pipe()
         self.candidate = ""  # the id of what its private copy holds, built
         bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
         with theirs:
@@ -54,13 +56,13 @@ class Lane:
 
     def send(self, *message: object) -> None:
         try:
-            self.line.send(message)
+            self.pipe.send(message)
         except OSError:
             self.child.end()  # the wait for its answer will find it lost
 
     def end(self) -> None:
         self.child.end()
-        self.line.close()
+        self.pipe.close()
 
 
 class Local(Backend):
@@ -72,42 +74,42 @@ class Local(Backend):
 
     def run(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         """A result that may be due to the other slots is held back until that is known."""
-        company, faults, squeezed = min(self.slots, len(jobs)), [], []
+        at_once, faults, to_repeat = min(self.slots, len(jobs)), [], []
         for job, answer in self._spread(jobs):
-            if company > 1 and answer.fault:
+            if at_once > 1 and answer.fault:
                 faults.append((job, answer))
-            elif company > 1 and answer.needs_every_core and not self._chosen:
-                squeezed.append(job)
+            elif at_once > 1 and answer.needs_every_core and not self._chosen:
+                to_repeat.append(job)
             else:
                 yield job, answer
-        if faults and (clash := self._clash(faults[0][0], company)):
+        if faults and (clash := self._clash(faults[0][0], at_once)):
             self.session.say(f"the incumbent fails beside copies of itself, so samples now run one at a time:\n{clash}")
-            squeezed, faults = squeezed + [job for job, _ in faults], []
-        elif squeezed:
+            to_repeat, faults = to_repeat + [job for job, _ in faults], []
+        elif to_repeat:
             self.session.say("timed code may use every core, so samples now run one at a time")
         yield from faults
-        if squeezed:
+        if to_repeat:
             self.slots = 1
-            yield from self._spread(squeezed)
+            yield from self._spread(to_repeat)
 
-    def _clash(self, job: Job, company: int) -> str | None:
-        """As when every copy wants the same port, file or GPU."""
+    def _clash(self, job: Job, at_once: int) -> str | None:
+        """How the incumbent fails beside copies of itself, if it does: as when all want one port, file or GPU."""
         limits = SlotLimits(self.context.state)
-        if company <= limits.safe.get():
+        if at_once <= limits.safe.get():
             return None
-        faults = [answer.fault for _, answer in self._spread([job.control] * company) if answer.fault]
-        (limits.clashed if faults else limits.safe).set(company)
+        faults = [answer.fault for _, answer in self._spread([job.control] * at_once) if answer.fault]
+        (limits.clashed if faults else limits.safe).set(at_once)
         return faults[0] if faults else None
 
     def _spread(self, jobs: list[Job]) -> Iterator[tuple[Job, JobResult]]:
         waiting, busy, losses = list(jobs), dict[int, Job](), Counter[int]()
         while waiting or busy:
             self._dispatch(waiting, busy)
-            ready = connection.wait([self._lanes[number].line for number in busy], min(60, self.context.seconds_left()))
-            for number in [number for number in busy if self._lanes[number].line in ready]:
+            ready = connection.wait([self._lanes[number].pipe for number in busy], min(60, self.context.seconds_left()))
+            for number in [number for number in busy if self._lanes[number].pipe in ready]:
                 job, lane = busy.pop(number), self._lanes[number]
                 try:
-                    answer = lane.line.recv()
+                    answer = lane.pipe.recv()
                 except (EOFError, OSError):
                     self._lanes.pop(number).end()
                     losses[id(job)] += 1
