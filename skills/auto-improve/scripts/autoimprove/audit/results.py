@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from autoimprove.audit.probe import Probe, observe
+from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure
 from autoimprove.wording import clip
 from autoimprove.workloads import compare
@@ -136,10 +136,10 @@ def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, ca
 
 def _check_command(probe: Probe, workload: CommandWorkload) -> None:
     oracle, until = probe.brief.oracle, time.monotonic() + SECONDS
-    first, runs, alike = observe(workload), 1, True
+    first, runs, alike = workload.observe(), 1, True
     with contextlib.closing(InputGenerator(workload.judge_sandbox)) as input_generator:
         while runs < 2 or (runs < COMMAND_RUNS and time.monotonic() < until):
-            outcome, runs = observe(workload), runs + 1
+            outcome, runs = workload.observe(), runs + 1
             alike &= outcome == first
             files = [*first.files, *outcome.files]
             loses = bool(oracle.compares and outputs.difference(outcome, first, files, [], oracle.tolerance))

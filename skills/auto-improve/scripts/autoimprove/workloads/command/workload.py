@@ -2,11 +2,13 @@
 
 import functools
 import random
+import re
 import shutil
 import time
 
 from autoimprove.brief import Oracle
 from autoimprove.errors import Failure, Rejected
+from autoimprove.files import digest_of_file
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.wording import clip
@@ -20,6 +22,8 @@ from autoimprove.workloads.stopwatch import Stopwatch
 
 VERIFY_INPUTS, VERIFY_SECONDS = 30, 1.0  # for a try, unless `oracle.checks` says; the holdout gets four times both
 SHRINK_SECONDS = 1.0
+# How runtimes report a failure that the program did not mean.
+ACCIDENT = re.compile(r"^Traceback \(most|panic|^\s+at .+:\d+|Segmentation fault|^Exception in", re.M)
 
 
 class CommandWorkload(Workload):
@@ -34,7 +38,7 @@ class CommandWorkload(Workload):
         return InputGenerator(self.judge_sandbox)
 
     def close(self) -> None:
-        if "_author" in self.__dict__:
+        if "_input_generator" in self.__dict__:
             self._input_generator.close()
         shutil.rmtree(self.runner.scratch, ignore_errors=True)
 
@@ -71,6 +75,44 @@ class CommandWorkload(Workload):
                 break
             trials.append(self.trial(incumbent, candidate, fresh_seed(), self.brief.metric.label))
         return trials
+
+    def check_input(self, candidate: Version, text: bytes) -> bool:
+        """Compare on a searched input, strictly contained. False if it does not bind. Raises Rejected."""
+        ours, theirs = self._strict_sandboxes
+        self.runner.scratch.mkdir(parents=True, exist_ok=True)
+        self.runner.input.write_bytes(text)
+        seed = fresh_seed()
+        ours.patience = SHRINK_SECONDS + 4 * (self.context.calibration.step_seconds.get("workload") or 0)
+        try:
+            expected = self.runner.run(ours, self.context.original, seed)
+        except Failure:
+            return False
+        if expected.result.code and (not 0 < expected.result.code < 126 or ACCIDENT.search(expected.tail)):
+            return False
+        self._arbitrate(candidate, expected, self.runner.run(theirs, candidate, seed), seed)
+        return True
+
+    @functools.cached_property
+    def _strict_sandboxes(self) -> tuple[Sandbox, Sandbox]:
+        return Sandbox(self.context, "a", strict=True), Sandbox(self.context, "b", strict=True)
+
+    def input_digests(self, count: int, seconds: float) -> list[str]:
+        """Of so many fresh inputs, or of fewer when the seconds are up."""
+        made: list[str] = []
+        until = time.monotonic() + seconds
+        while len(made) < 2 or (len(made) < count and time.monotonic() < until):
+            self.runner.make_input(self.judge_sandbox, self.generator, fresh_seed())
+            made.append(digest_of_file(self.runner.input))
+        return made
+
+    def observe(self) -> outputs.CommandOutputs:
+        """What the original makes of one fresh input, which is left in the runner's `input`."""
+        seed = fresh_seed()
+        self.runner.make_input(self.judge_sandbox, self.generator, seed)
+        outcome = self.runner.run(self.sandboxes[0], self.context.original, seed).outcome
+        if outcome.files.get("{input}", outputs.MISSING).digest == outputs.Output.read(self.runner.input).digest:
+            del outcome.files["{input}"]
+        return outcome
 
     def _run_both(
         self, versions: tuple[Version, Version], seed: int, metric: str, core: int | None

@@ -16,13 +16,14 @@ from autoimprove.workloads.sandbox import virtual_environments
 # The package gets a name that no project uses. Its bytecode goes to the cache, since this folder may be in a repo.
 START_PYTHON = """
 import sys, types
+usual_prefix = sys.pycache_prefix
 package = sys.modules["auto_improve_workers"] = types.ModuleType("auto_improve_workers")
 package.__path__, sys.pycache_prefix = [sys.argv.pop()], sys.argv.pop()
 del sys.path[0]
 from auto_improve_workers.python import main
 if "input_generator" in sys.argv:
     from auto_improve_workers import input_generator, rebuilding
-sys.pycache_prefix = None
+sys.pycache_prefix = usual_prefix
 main()
 """
 WORKERS = Path(__file__).parent / "workers"

@@ -6,7 +6,7 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
     load        function, roots, trees   Import the function; `trees` are the user's own, to stay out of
     take        files, seed              Decode slices of inputs
     run         index                    Call the function on one slice; -1 does no work -> waited, threads
-    give                                 -> digests (one per slice, of results and arguments), lazy
+    give                                 -> digests (one per slice, of results and arguments), raised, lazy
     show        index, to                Write [{result, args, trace}] in the plain form (see workloads/compare.py)
 
 Orders for the input generator, a worker that only ever holds the original:
@@ -16,5 +16,5 @@ Orders for the input generator, a worker that only ever holds the original:
     shrink      file, index, to          Write a slice of smaller variants of one input -> count
     properties  check, file, shown       -> broken: [[index, message]]
 
-In Python, the order `MODULE.NAME` calls NAME(caller, order) in another module of this folder.
+The order `MODULE.NAME` calls NAME(caller, order) in MODULE.py or MODULE.mjs of this folder.
 """

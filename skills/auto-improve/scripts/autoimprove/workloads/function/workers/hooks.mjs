@@ -9,6 +9,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
 const ENDINGS = ["", ".ts", ".tsx", ".js", ".json", "/index.ts", "/index.tsx", "/index.js"];
+const WORKERS = fileURLToPath(new URL(".", import.meta.url));
 const configs = new Map();
 
 export const settings = {};
@@ -19,6 +20,7 @@ export const isOwn = (file) => file.startsWith(`${settings.copy}/`) && !file.inc
 
 /** A workspace package is a link in node_modules, and it leads to the user's tree. */
 export function inCopy(file) {
+  if (file.startsWith(WORKERS)) return file; // the skill itself may be in the user's tree
   const tree = settings.trees.find((tree) => file.startsWith(`${tree}/`));
   const copied = tree && !isOwn(file) && settings.copy + file.slice(tree.length);
   return copied && isOwn(copied) && isFile(copied) ? copied : file;

@@ -115,6 +115,26 @@ export function trace(error) {
   return lines.join("\n").replaceAll(`${settings.copy}/`, "");
 }
 
+const purposes = new Map(); // by the innermost frame, since reading a source map is slow
+
+/** Whether the project's own code made this error, and not the engine or a library. */
+export function onPurpose(error) {
+  if (typeof error?.stack !== "string") return true; // only a `throw` can throw what is not an error
+  const [, frame = ""] = error.stack.split(/\n +at /, 2);
+  if (!purposes.has(frame)) purposes.set(frame, makesError(frame));
+  const makes = purposes.get(frame);
+  return makes === "own class" ? error.constructor !== globalThis[error.constructor?.name] : makes;
+}
+
+/** A stack begins where its error was made. In the project, only a class of its own needs no `Error` there. */
+function makesError(frame) {
+  const named = frame.replace(/file:\/\/\S+?(?=:\d+)/, (url) => fileURLToPath(url));
+  const [, file, line, column] = /(\/.+):(\d+):(\d+)\)?$/.exec(originalPlace(named)) ?? [];
+  if (!file || !hooks.isOwn(file) || !existsSync(file)) return false;
+  const code = readFileSync(file, "utf8").split("\n")[line - 1]?.slice(column - 1) ?? "";
+  return /^(throw\s+)?(new\s+)?[\w$.]*Error\b/.test(code) || "own class";
+}
+
 function originalPlace(frame) {
   return frame.replace(/(\/.+\.(?:[cm]?ts|tsx)):(\d+):(\d+)/, (place, file, line, column) => {
     const map = existsSync(file) && `${hooks.job(file, require.cache[file] ? "cjs" : "esm").kept}.map`;

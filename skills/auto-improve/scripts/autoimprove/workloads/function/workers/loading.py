@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import opcode
 import os
 import sys
 from typing import Any
+
+_copies: list[str] = []  # the private copy's folder, as named and with links resolved
 
 
 def set_path(roots: list[str], trees: list[str], copy: str) -> None:
@@ -18,7 +21,23 @@ def set_path(roots: list[str], trees: list[str], copy: str) -> None:
                 return copy + entry[len(tree) :]
         return entry
 
+    _copies[:] = [os.path.join(folder, "") for folder in (copy, os.path.realpath(copy))]
     sys.path[:] = dict.fromkeys([*roots, *map(redirect, sys.path)])
+
+
+def is_own(file: str) -> bool:
+    """Whether a source file is the project's, and not a library's."""
+    return file.startswith(tuple(_copies)) and f"{os.sep}site-packages{os.sep}" not in file
+
+
+def on_purpose(error: BaseException) -> bool:
+    """Whether a `raise` or an `assert` in the project made this error, and not the interpreter or a library."""
+    innermost = error.__traceback__
+    while innermost and innermost.tb_next:
+        innermost = innermost.tb_next
+    if innermost is None or not is_own(innermost.tb_frame.f_code.co_filename):
+        return False
+    return innermost.tb_frame.f_code.co_code[innermost.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
 
 
 def find(reference: str) -> Any:

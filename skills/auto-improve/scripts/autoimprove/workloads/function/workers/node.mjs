@@ -8,40 +8,49 @@ import * as inputGenerator from "./input_generator.mjs";
 import { find, prepare, settings, trace } from "./loading.mjs";
 import { seedMath } from "./random.mjs";
 import { readCalls } from "./rebuilding.mjs";
-import { Raised, Reducer, Settled, isLazy, settle } from "./values.mjs";
+import { Raised, Reducer, errorIn, isLazy, settle } from "./values.mjs";
 
 const [orders, answers, options] = process.argv.splice(2).map((argument) => JSON.parse(argument));
 const { setImmediate } = globalThis;
 const { parse, stringify } = JSON;
 const buffer = Buffer.alloc(1 << 16);
-let call, gc, slices, results, reducer, seed;
+let reducer, seed;
 let threads = 0;
 const unhandled = new Map(); // rejected promises: a crash, unless they turn out to be part of a result
 
 const caller = {
+  call: undefined, // the function, bound to its owner
+  gc: undefined,
+  slices: [],
+  results: [],
+
   async load(order) {
     prepare({ ...options, copy: order.copy, trees: order.trees, targets: order.targets });
     seedMath(Number(process.env.AUTO_IMPROVE_SEED));
     process.on("worker", (worker) => (threads += !worker.isInternalThread && worker.constructor.name === "Worker"));
     if (!order.function) return;
-    ({ call } = await find(order.function));
+    caller.call = (await find(order.function)).call;
     setFlagsFromString("--expose-gc --allow-natives-syntax");
-    gc = runInNewContext("gc");
+    caller.gc = runInNewContext("gc");
     // Compiling the loop would cost a millisecond on the clock, sooner for the side that is faster.
     [callUntilLazy, isLazy].forEach(new Function("it", "%NeverOptimizeFunction(it)"));
     setFlagsFromString("--no-expose-gc --no-allow-natives-syntax");
   },
 
   async take(order) {
-    [slices, results, reducer, seed] = [[], [], new Reducer(settings), order.seed];
-    for (const file of order.files) slices.push(await readCalls(file));
+    caller.slices = [];
+    caller.results = [];
+    reducer = new Reducer(settings);
+    seed = order.seed;
+    for (const file of order.files) caller.slices.push(await readCalls(file));
     // Twice, which moves the waiting inputs out of the young generation, or timed collections would copy them.
-    for (let round = 0; round < 2; round++) gc({ type: "minor" });
+    for (let round = 0; round < 2; round++) caller.gc?.({ type: "minor" });
   },
 
   async run({ index }) {
     seedMath(seed + index + 1);
-    const [calls, made] = [slices[index] ?? [], (results[index] = [])];
+    const calls = caller.slices[index] ?? [];
+    const made = (caller.results[index] = []);
     setFlagsFromString(options.earlyJit); // only here, or this worker's own code would be compiled on the clock
     while (callUntilLazy(calls, made)) made.push(await settle(made.pop()));
     setFlagsFromString(options.usualJit);
@@ -50,6 +59,7 @@ const caller = {
   },
 
   async give() {
+    const { slices, results } = caller;
     const digests = [];
     reducer.readable = false;
     for (const [index, calls] of slices.entries()) {
@@ -61,10 +71,12 @@ const caller = {
     }
     for (const [promise, error] of unhandled) if (!reducer.settled.has(promise)) throw error;
     unhandled.clear();
-    return { digests, lazy: reducer.lazy };
+    const raised = slices.map((_, index) => results[index].flatMap((result, at) => (errorIn(result) ? [at] : [])));
+    return { digests, raised, lazy: reducer.lazy };
   },
 
   async show({ index, to }) {
+    const { slices, results } = caller;
     reducer.readable = true;
     const describe = (result, at) => {
       const parts = [reducer.plain(result), reducer.plain(slices[index][at]), stringify(traceIn(result))];
@@ -75,6 +87,7 @@ const caller = {
 };
 
 function callUntilLazy(calls, made) {
+  const { call } = caller;
   while (made.length < calls.length) {
     let result;
     try {
@@ -88,9 +101,12 @@ function callUntilLazy(calls, made) {
   return false;
 }
 
-function traceIn(result) {
-  if (result instanceof Settled) return traceIn(result.items.at(-1));
-  return result instanceof Raised ? trace(result.error) : "";
+const traceIn = (result) => (errorIn(result) ? trace(errorIn(result).error) : "");
+
+async function carryOut(order) {
+  const [module, name] = order.do.split(".");
+  if (name) return (await import(`./${module}.mjs`))[name](caller, order);
+  return (caller[order.do] ?? inputGenerator[order.do])(order);
 }
 
 const STATUS = "/proc/thread-self/status";
@@ -125,6 +141,6 @@ process.on(
 
 for (;;) {
   const [order, before] = [nextOrder(), waits()];
-  const answer = await (caller[order.do] ?? inputGenerator[order.do])(order).catch((error) => ({ error: trace(error) }));
+  const answer = await carryOut(order).catch((error) => ({ error: trace(error) }));
   reply({ ...answer, waited: waits() > before });
 }

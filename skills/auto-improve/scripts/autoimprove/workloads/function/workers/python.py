@@ -79,7 +79,11 @@ class Caller:
 
     def give(self, order: Order) -> Order:
         digests = [self.reducer.digest([self.results[index], calls]) for index, calls in enumerate(self.slices)]
-        return {"digests": digests, "lazy": bool(self.reducer.lazy)}
+        raised = [
+            [call for call, result in enumerate(self.results[index]) if _error_in(result) is not None]
+            for index in range(len(self.slices))
+        ]
+        return {"digests": digests, "raised": raised, "lazy": bool(self.reducer.lazy)}
 
     def show(self, order: Order) -> Order:
         plain = self.reducer.plain

@@ -22,6 +22,12 @@ export class Settled {
   }
 }
 
+/** The `Raised` that a call ended in, if any. */
+export function errorIn(result) {
+  if (result instanceof Settled) return errorIn(result.items.at(-1));
+  return result instanceof Raised ? result : undefined;
+}
+
 export async function settle(lazy) {
   const kind = typeof lazy.then === "function" ? "Promise" : lazy[Symbol.asyncIterator] ? "AsyncIterator" : "Iterator";
   const items = [];
