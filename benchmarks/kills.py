@@ -12,7 +12,8 @@ import psutil
 import workloads
 from common import LAUNCHER, QUICK, met, ours, scratch, table
 
-from autoimprove.run.store import Store, run_ids
+from autoimprove.run import runs
+from autoimprove.run.store import run_ids
 
 TARGET = "docs/copy.txt"
 PROSE = {
@@ -36,7 +37,7 @@ def leftovers(folder: Path) -> list[psutil.Process]:
 
 def recoverable(folder: Path, target: str) -> set[bytes]:
     found = {(folder / target).read_bytes()}
-    for store in (Store.find(folder, name) for name in run_ids(folder)):
+    for store in (runs.find(folder, name) for name in run_ids(folder)):
         listed = [store.run.original, *(made.candidate for made in store.tries()), *dict(store.set_aside())]
         found |= {store.version(version).files[target].data for version in listed}
         store.close()

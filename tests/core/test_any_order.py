@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from projects import PROSE, Project
 
+from autoimprove.cli.status import status
 from autoimprove.errors import Failure
 from autoimprove.report import final
-from autoimprove.report.status import status
 from autoimprove.run import finish, ratchet
 from autoimprove.run.session import opened
 

@@ -29,7 +29,7 @@ class FileState(msgspec.Struct, frozen=True):
             raise Failure(f"{path} is a folder, not a file", "name a file, or move the folder away") from None
 
     def write(self, path: Path) -> None:
-        """Each step is atomic, and a file that already has this state is not touched."""
+        """A file that already has this state is not touched. What a kill can leave is told by `is_partway`."""
         if self.link is not None:
             if not path.is_symlink() or os.readlink(path) != self.link:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -41,8 +41,35 @@ class FileState(msgspec.Struct, frozen=True):
             return
         if self.data is None:
             path.unlink(missing_ok=True)
+        elif _is_shared(path):
+            _write_in_place(path, self.data, self.mode)
         else:
             write_atomically(path, self.data, self.mode)
+
+    def is_partway(self, old: "FileState", new: "FileState") -> bool:
+        """Whether a kill during the write from `old` to `new` could have left this state."""
+        only_link_written = self.link == new.link != old.link
+        cut_short = self.data is not None and (new.data or b"").startswith(self.data)
+        return only_link_written or cut_short
+
+
+def _is_shared(path: Path) -> bool:
+    """Whether replacing the file would part it from its hard links, its owner or its group."""
+    if path.is_symlink() or not path.exists():
+        return False
+    status = path.stat()
+    return status.st_nlink > 1 or (status.st_uid, status.st_gid) != (os.geteuid(), os.getegid())
+
+
+def _write_in_place(path: Path, data: bytes, mode: int) -> None:
+    if not os.access(path, os.W_OK):
+        path.chmod(mode | stat.S_IWUSR)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if stat.S_IMODE(path.stat().st_mode) != mode:  # only the owner may set it, even to what it is
+        path.chmod(mode)
 
 
 class Version(msgspec.Struct, frozen=True):

@@ -17,7 +17,7 @@ run_option = click.option("--run", "run_id", metavar="ID", help="The run, by its
 @json_option
 def status(wait: bool, run_id: str | None) -> None:
     """Show where the run stands and what to do next."""
-    from autoimprove.report.status import status
+    from autoimprove.cli.status import status
 
     emit(*status(Path.cwd(), run_id, wait))
 

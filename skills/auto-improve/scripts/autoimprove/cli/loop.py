@@ -49,7 +49,8 @@ def try_(
         if candidates or ray:
             view = _round(session, note or "", candidates, usd, ray, slots)
         else:
-            view = screens.tried(session.store, ratchet.attempt(session, note or "", usd))
+            made = ratchet.attempt(session, note or "", usd)
+            view = screens.tried(session.store, made, session.store.unseen_feedback())
         final.write_results(session.store)
         emit(*view)
 
@@ -58,10 +59,13 @@ def _round(session: Session, note: str, folder: Path | None, usd: float, ray: st
     from autoimprove.report.round import played  # a plain try does not pay for these
     from autoimprove.run.rounds import play
 
+    store = session.store
     if not folder:
-        return screens.tried(session.store, *play.attempt_round(session, [(note, session.on_disk())], [usd], ray))
+        (made,) = play.attempt_round(session, [(note, session.on_disk())], [usd], ray)
+        return screens.tried(store, made, store.unseen_feedback())
     found = [(f"{note}: {name}" if note else name, version) for name, version in play.read_candidates(session, folder)]
-    return played(session.store, play.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots))
+    tries = play.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots)
+    return played(store, tries, store.unseen_feedback())
 
 
 def _end_image_run(store: Store) -> View:

@@ -1,60 +1,169 @@
-"""The few things asked of git. Only `commit` and the worktree functions change anything."""
+"""What is asked of git. Only `commit`, `take_back` and the worktree functions change anything."""
 
+import functools
 import os
+import shutil
+import subprocess
+import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from autoimprove import process
 from autoimprove.errors import Failure
 
 
-def _git(folder: Path, *arguments: str, stdin: bytes | None = None) -> process.Result:
-    # Without this, `git status` rewrites the index.
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
-    return process.run(["git", *arguments], timeout=600, cwd=folder, env=environment, stdin=stdin)
+class Head(NamedTuple):
+    commit: str  # empty before the first one
+    branch: str  # empty when detached
+    is_merging: bool  # an unfinished merge, cherry-pick or revert has changed the paths that were asked about
 
 
-def _read(folder: Path, *arguments: str, stdin: bytes | None = None) -> str:
-    result = _git(folder, *arguments, stdin=stdin)
-    if not result.ok:
-        raise Failure(f"git {arguments[0]} failed:\n{result.tail}", "mend that, then run the command again")
-    return os.fsdecode(result.stdout)
+class Blob(NamedTuple):
+    mode: str  # as git writes it, such as 100644
+    id: str
+
+
+def _environment() -> dict[str, str]:
+    return {
+        "GIT_OPTIONAL_LOCKS": "0",  # else `git status` rewrites the index
+        "LC_ALL": os.environ.get("LC_ALL", ""),  # GitPython would set C, which the user's hooks would inherit
+    }
+
+
+def _run(root: Path, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
+    """Git keeps our terminal, so that a signing key can ask for its passphrase."""
+    from git import Git
+
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        command = getattr(Git(root), arguments[0])
+        options = {"with_exceptions": False, "stdout_as_string": False, "strip_newline_in_stdout": False}
+        result: tuple[int, bytes, str] = command(
+            *arguments[1:], istream=source, env=_environment(), with_extended_output=True, **options
+        )
+    return result
+
+
+def _failed(command: str, printed: str) -> Failure:
+    return Failure(f"git {command} failed:\n{printed.strip()[-2000:]}", "mend that, then run the command again")
+
+
+def _read(root: Path, *arguments: str, stdin: bytes = b"") -> str:
+    code, output, errors = _run(root, *arguments, stdin=stdin)
+    if code:
+        raise _failed(arguments[0], output.decode(errors="replace") + errors)
+    return os.fsdecode(output)
+
+
+def _succeeds(root: Path, *arguments: str) -> bool:
+    return _run(root, *arguments)[0] == 0
+
+
+def _status(root: Path, *arguments: str) -> list[str]:
+    """Every try asks this, so it goes without GitPython, whose import would add half again to a quick try."""
+    command = ["git", "status", "-z", "--no-renames", *arguments]
+    result = subprocess.run(command, cwd=root, env=os.environ | _environment(), capture_output=True)
+    if result.returncode:
+        raise _failed("status", result.stderr.decode(errors="replace"))
+    return _split(os.fsdecode(result.stdout))
+
+
+def _split(listing: str) -> list[str]:
+    return [item for item in listing.split("\0") if item]
+
+
+def _only(paths: list[str]) -> list[str]:
+    return ["--", *(f":(literal){path}" for path in paths)]
+
+
+@functools.cache
+def _is_installed() -> bool:
+    return shutil.which("git") is not None
+
+
+def is_repository(folder: Path) -> bool:
+    """Whether this is the top of one. On a machine without git, nothing is."""
+    return (folder / ".git").exists() and _is_installed()
 
 
 def top(folder: Path) -> Path | None:
-    """The repository that this folder is part of. A folder that git ignores is part of none."""
+    """The repository that this folder is part of. A folder that git ignores is part of none.
+
+    Nor does one in the home folder count: it holds dotfiles, and the rest of home is not its project.
+    """
     root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
-    return None if root not in (None, folder) and _git(folder, "check-ignore", "--quiet", ".").ok else root
-
-
-def _directory(root: Path) -> Path:
-    marker = root / ".git"
-    return marker if marker.is_dir() else root / marker.read_text().removeprefix("gitdir:").strip()
-
-
-def branch(root: Path) -> str | None:
-    """None outside git."""
-    if not (root / ".git").exists():
+    if root is None or root == folder:
+        return root
+    if Path.home().resolve().is_relative_to(root):
         return None
-    head = (_directory(root) / "HEAD").read_text(errors="replace").strip()
-    if head.endswith("/.invalid"):  # the reftable format keeps HEAD elsewhere
-        return _read(root, "branch", "--show-current").strip() or "a detached HEAD"
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else "a detached HEAD"
+    return None if is_repository(root) and _succeeds(folder, "check-ignore", "--quiet", ".") else root
+
+
+def holder(root: Path, path: str) -> Path | None:
+    """The repository in which a file of the project is committed: the project's own, or a submodule."""
+    folders = (folder for folder in (root / path).parents if folder.is_relative_to(root))
+    return next(filter(is_repository, folders), None)
+
+
+def head(root: Path, paths: list[str]) -> Head:
+    lines = _status(root, "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no", *_only(paths))
+    headers = dict(line.split(" ", 2)[1:] for line in lines if line.startswith("# "))
+    # Any other line is a kind of change, then a letter each for the index and the file, where a dot means unchanged.
+    is_staged = any(not line.startswith(("# ", "1 .")) for line in lines)
+    return Head(
+        commit=headers["branch.oid"].removeprefix("(initial)"),
+        branch=headers["branch.head"].removeprefix("(detached)"),
+        is_merging=is_staged and any(_exists(root, f"{step}_HEAD") for step in ("MERGE", "CHERRY_PICK", "REVERT")),
+    )
+
+
+def _exists(root: Path, revision: str) -> bool:
+    return _succeeds(root, "rev-parse", "--quiet", "--verify", revision)
+
+
+def has_branch(root: Path, name: str) -> bool:
+    return _exists(root, f"refs/heads/{name}")
 
 
 def is_worktree(root: Path) -> bool:
-    return (_directory(root) / "commondir").exists()
+    own, common = _read(root, "rev-parse", "--git-dir", "--git-common-dir").splitlines()
+    return own != common
 
 
 def changed(root: Path, untracked: bool) -> list[str]:
     mode = "--untracked-files=" + ("all" if untracked else "no")
-    return [
-        entry[3:] for entry in _read(root, "status", "--porcelain", "-z", "--no-renames", mode).split("\0") if entry
-    ]
+    return [entry[3:] for entry in _status(root, "--porcelain", mode)]
+
+
+def tracked(root: Path) -> set[str]:
+    return set(_split(_read(root, "ls-files", "-z")))
 
 
 def ignored(root: Path) -> set[str]:
     listing = _read(root, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-    return {path.rstrip("/") for path in listing.split("\0") if path}
+    return {path.rstrip("/") for path in _split(listing)}
+
+
+def blobs(root: Path, commit: str, paths: list[str] | None = None) -> dict[str, Blob]:
+    """What a commit holds at these paths, or at all. One that is empty or has been pruned holds nothing."""
+    if not commit or not _exists(root, f"{commit}^{{commit}}"):
+        return {}
+    found = {}
+    for line in _split(_read(root, "ls-tree", "-rz", commit, *_only(paths or []))):
+        about, path = line.split("\t", 1)
+        mode, _, blob_id = about.split()
+        found[path] = Blob(mode, blob_id)
+    return found
+
+
+def content(root: Path, path: str, blob: Blob) -> bytes:
+    """As a checkout would write it, line ends and filters included."""
+    return os.fsencode(_read(root, "cat-file", "--filters", f"--path={path}", blob.id))
+
+
+def blob_id(root: Path, path: str, data: bytes) -> str:
+    """The id that these bytes would get if they were committed at this path."""
+    return _read(root, "hash-object", "--stdin", f"--path={path}", stdin=data).strip()
 
 
 def add_worktree(root: Path, path: Path, new_branch: str) -> None:
@@ -62,21 +171,26 @@ def add_worktree(root: Path, path: Path, new_branch: str) -> None:
 
 
 def remove_worktree(root: Path, path: Path, its_branch: str) -> None:
-    _git(root, "worktree", "remove", "--force", str(path))
-    _git(root, "branch", "--delete", its_branch)
+    _run(root, "worktree", "remove", "--force", str(path))
+    _run(root, "branch", "--delete", its_branch)
 
 
-def has_branch(root: Path, name: str) -> bool:
-    return _git(root, "show-ref", "--quiet", "--verify", f"refs/heads/{name}").ok
-
-
-def commit(root: Path, paths: list[str], message: str) -> str:
+def commit(root: Path, paths: list[str], message: str) -> None:
     """Of these paths alone; whatever else is staged stays staged."""
-    specs = {path: f":(literal){path}" for path in paths}
-    tracked = _read(root, "ls-files", "-z", "--", *specs.values()).split("\0")
-    if new := [spec for path, spec in specs.items() if path not in tracked]:
-        _read(root, "add", "--intent-to-add", "--", *new)
-    if not specs.keys().isdisjoint(changed(root, untracked=False)):
-        options = "--quiet", "--only", "--cleanup=verbatim", "--file=-"
-        _read(root, "commit", *options, "--", *specs.values(), stdin=message.encode())
-    return _read(root, "rev-parse", "--short", "HEAD").strip()
+    new = sorted(set(paths) - tracked(root))
+    if new:
+        _read(root, "add", "--intent-to-add", *_only(new))
+    try:
+        if _status(root, "--porcelain", *_only(paths)):
+            options = "--quiet", "--only", "--cleanup=verbatim", "--file=-"
+            _read(root, "commit", *options, *_only(paths), stdin=message.encode())
+    except Failure:
+        if new:
+            _run(root, "reset", "--quiet", *_only(new))
+        raise
+
+
+def take_back(root: Path, made: str, parent: str, paths: list[str]) -> None:
+    """Undo the commit that was just made of these paths. The files stay as they are."""
+    _read(root, "update-ref", *(["HEAD", parent] if parent else ["-d", "HEAD"]), made)
+    _read(root, "reset", "--quiet", *_only(paths))

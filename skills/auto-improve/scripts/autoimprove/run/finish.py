@@ -83,5 +83,6 @@ def commit(session: Session, message: str) -> None:
     if session.on_disk().id != outcome.version:
         raise Failure("the target has been edited since the run ended", "commit it by hand")
     paths = sorted(path for path in watch.project_of(store).mutable if not path.startswith("../"))
-    outcome.commit = git.commit(store.root, paths, message)
+    git.commit(store.root, paths, message)
+    outcome.commit = git.head(store.root, paths).commit[:8]
     store.save()

@@ -17,9 +17,9 @@ STOP_PATIENCE = 30.0  # seconds; enough for an interrupted command to end its ch
 def holder(folder: Path) -> tuple[int, str] | None:
     """The process that is working in this folder, and what it is doing."""
     with contextlib.suppress(FileNotFoundError), (folder / "lock").open() as file:
-        if not system.try_lock(file):
-            pid, _, activity = file.read().partition(" ")
-            return int(pid or 0), activity or "a command"
+        pid, _, activity = file.read().partition(" ")
+        if pid and not system.try_lock(file):  # an idle run's file is empty, so polling it gets in nobody's way
+            return int(pid), activity
     return None
 
 
@@ -48,6 +48,6 @@ def wait(folder: Path) -> None:
 
 def interrupt(folder: Path) -> None:
     """Ask the holder to stop, as Ctrl-C would."""
-    if (found := holder(folder)) and found[0]:
+    if found := holder(folder):
         with contextlib.suppress(ProcessLookupError):
             os.kill(found[0], signal.SIGTERM)

@@ -15,11 +15,13 @@ class Moment(Struct):
 
 
 class Outcome(Struct, kw_only=True):
-    outcome: str  # improved, no-improvement, failed-holdout or aborted
+    outcome: str  # improved, no-improvement, failed-holdout, aborted or carried
     version: str  # what the target was left as
     verdict: Verdict | None = None  # of the comparison on the holdout
     notes: list[str] = []
     commit: str = ""
+    passes_on: str = ""  # a commit made since `start`, on whose tree `version` passed the oracle
+    rewritten: str = ""  # the version that a commit hook made of `version`
 
 
 class Run(Struct, kw_only=True):
@@ -39,7 +41,10 @@ class Run(Struct, kw_only=True):
     paired_used: bool = False
     stalled: bool = False
     seconds: float = 0.0  # used, when last saved
+    # Of the repository that holds the targets. None if it has none, or if format 1 did not record it.
     branch: str | None = None
+    first_commit: str | None = None  # HEAD at `start`; empty if there was no commit yet
+    last_commit: str | None = None  # the latest HEAD that was found to leave the target to this run
     protected: dict[str, str] = {}  # path -> digest
     surroundings: dict[str, str] = {}  # path -> stamp, for reporting edits outside the target
     restoring: tuple[str, str] | None = None  # versions: a write from one to the other that may be unfinished

@@ -12,7 +12,7 @@ from autoimprove.files import draft_of
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Judge
 from autoimprove.project.frozen import Frozen
-from autoimprove.run import budget, lock, open_runs, runs, watch
+from autoimprove.run import budget, commits, lock, open_runs, runs
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
@@ -30,6 +30,7 @@ class Session:
         self.store, self.say = store, say
         self.meters_dollars = False  # whether the harness itself sees what proposals cost
         self.prepaid: dict[str, float] = {}  # what the candidates in hand have been charged already, by id
+        self.follows_commits = False  # whether this command only ever writes the target as it was committed
 
     @functools.cached_property
     def frozen(self) -> Frozen:
@@ -61,15 +62,25 @@ class Session:
             usd_left=None if usage.usd.cap is None else usage.usd.left,
             spend=self.store.spend,
             say=self.say,
-            run_id=self.store.id.partition("-")[0],
+            run_id=self.store.number,
         )
 
     def judge(self, holdout: bool = False, lane: int = 0) -> Judge:
         return judge_for(self.context(holdout, lane))
 
+    def require_unmoved(self) -> None:
+        try:
+            commits.require_unmoved(self.store)
+        except commits.Moved:
+            if self.store.run.restoring:  # a write that a killed command left must not land on the commit either
+                self.store.run.restoring = None
+                self.store.save()
+            if not self.follows_commits:
+                raise
+
     @contextlib.contextmanager
     def leaving_target_as(self, wanted: Version, expected: Version, because: str) -> Iterator[str | None]:
-        """Commit what is recorded inside, then write the target, so that a kill in between can be made good.
+        """Store what is recorded inside, then write the target, so that a kill in between can be made good.
 
         If the files are neither `wanted` nor `expected`, they are saved first, and their id is yielded.
         """
@@ -77,7 +88,7 @@ class Session:
             with self.store.transaction():
                 yield None
             return
-        watch.require_branch(self.store)
+        self.require_unmoved()
         present = self.on_disk()
         with self.store.transaction():
             unexpected = present not in (wanted, expected)
@@ -100,8 +111,7 @@ class Session:
         before, after = map(self.store.version, self.store.run.restoring)
         for name, present in self.on_disk().files.items():
             path, old, new = self.store.root / name, before.files[name], after.files[name]
-            # A link and the file behind it are two steps, and a kill may have come between them.
-            if present == old or present.link == new.link != old.link:
+            if present == old or present.is_partway(old, new):
                 try:
                     new.write(path)
                 except OSError as error:
@@ -114,13 +124,17 @@ class Session:
 
 
 @contextlib.contextmanager
-def on(store: Store, activity: str, say: Say = quiet, patience: float = lock.PATIENCE) -> Iterator[Session]:
+def on(
+    store: Store, activity: str, say: Say = quiet, patience: float = lock.PATIENCE, follows_commits: bool = False
+) -> Iterator[Session]:
     """A session on any run. It holds the run's lock, and first completes a write that a killed command left."""
     with lock.held(store.folder, activity, patience):
         store.reload()
-        if store.run.is_open:
-            watch.require_branch(store)
+        budget.resume_clock(store)
         session = Session(store, say)
+        session.follows_commits = follows_commits
+        if store.run.is_open:
+            session.require_unmoved()
         session.settle()
         if store.run.is_open and store.run.targets:
             open_runs.register(store.root)  # again, in case the cache was wiped or the project moved

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
-from autoimprove.project import git, isolation
+from autoimprove.project import isolation
 from autoimprove.project.home import home_of
 from autoimprove.project.inventory import Inventory, is_dependency
 from autoimprove.project.layout import Project
-from autoimprove.run import budget, lock, open_runs, runs, watch
+from autoimprove.run import budget, commits, lock, open_runs, runs, watch
 from autoimprove.run.records import Findings, Run
 from autoimprove.run.session import Say, Session, quiet
 from autoimprove.run.store import Store, new_run_folder
@@ -97,10 +97,12 @@ def _new_run(project: Project) -> tuple[Run, Version]:
         brief=brief,
         brief_path=project.brief_path,
         targets=project.targets,
-        branch=git.branch(root),
         protected=watch.digests(root, project.judge_files() | project.protect_matches()),
         surroundings=watch.surroundings(root),
     )
+    if head := commits.head(root, project.targets):
+        run.branch = head.branch or commits.DETACHED
+        run.first_commit = run.last_commit = head.commit
     return run, original
 
 

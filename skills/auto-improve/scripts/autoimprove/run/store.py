@@ -54,6 +54,7 @@ class Store:
 
     def __init__(self, root: Path, folder: Path, new: Run | None = None) -> None:
         self.root, self.folder, self.id = root, folder, folder.name
+        self.number = self.id.partition("-")[0]
         self._guard = threading.RLock()
         self._state: State | None = None
         folder.mkdir(parents=True, exist_ok=True)

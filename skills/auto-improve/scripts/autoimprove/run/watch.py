@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
-from autoimprove.errors import Refused, Tampered
+from autoimprove.errors import Tampered
 from autoimprove.files import digest_of_file
 from autoimprove.project import git
 from autoimprove.project.inventory import LEFT_OUT, is_dependency
 from autoimprove.project.layout import Project
+from autoimprove.run import commits
 from autoimprove.run.store import Store
 from autoimprove.wording import listing
 
@@ -30,22 +31,19 @@ def require_intact(store: Store) -> None:
     if changed := tampered(store):
         raise Tampered(
             f"stopped: the brief, the judge or a protected file changed: {listing(changed)}",
-            "undo that with `auto-improve revert FILE`; for another judge, `auto-improve abort` and start again",
+            f"undo that with `auto-improve revert FILE`; if the user wants it, {commits.carry_command(store)} "
+            "goes on under the new rules and loses no work",
             changed=changed,
         )
 
 
-def require_branch(store: Store) -> None:
-    """On another branch the target holds someone else's work, which must not be judged or overwritten."""
-    began, now = store.run.branch, git.branch(store.root)
-    if began and now and began != now:
-        raise Refused(f"refused: this run began on {began}, and {now} is checked out", f"switch back to {began}")
+require_branch = commits.require_unmoved  # goes once `status` calls that
 
 
 def surroundings(root: Path) -> dict[str, str]:
     """Stamps of uncommitted files, or of all files where there is no git."""
     paths = []
-    if (root / ".git").exists():
+    if git.is_repository(root):
         paths = git.changed(root, untracked=True)
     else:
         for top, folders, names in os.walk(root):

@@ -1,0 +1,125 @@
+"""Follow the repository during a run, so that the harness never writes over a commit."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from autoimprove.errors import Refused
+from autoimprove.project import git
+from autoimprove.run.store import Store
+from autoimprove.version import FileState, Version
+from autoimprove.wording import listing
+
+DETACHED = "a detached HEAD"
+
+
+class Moved(Refused):
+    """A commit has put something in the target that the run did not keep."""
+
+
+def carry_command(store: Store) -> str:
+    return f"`auto-improve start --carry {store.number}`"
+
+
+def locate(root: Path, targets: list[str]) -> tuple[Path | None, dict[str, str]]:
+    """The targets' repository, and the target behind each path in it. A link counts, and so does what it points to."""
+    places = {place: name for name in targets for place in (root / name, Path(os.path.realpath(root / name)))}
+    holders = {place: git.holder(root, str(place)) for place in places}
+    repository = next(filter(None, holders.values()), None)
+    return repository, {
+        os.path.relpath(place, repository): name for place, name in places.items() if holders[place] == repository
+    }
+
+
+def head(root: Path, targets: list[str]) -> git.Head | None:
+    repository, paths = locate(root, targets)
+    return git.head(repository, list(paths)) if repository else None
+
+
+def require_unmoved(store: Store) -> None:
+    """Raises unless the target may be written. A move that does no harm is noted in `store.run`."""
+    run = store.run
+    repository, paths = locate(store.root, run.targets)
+    if not repository:
+        return
+    now = git.head(repository, list(paths))
+    if now.is_merging:
+        raise Refused("refused: the target is part of an unfinished merge", "commit or abort that merge first")
+    branch = now.branch or DETACHED
+    # If the run's branch is gone, it was renamed, or merged and deleted.
+    if run.branch and branch != run.branch and run.is_open and git.has_branch(repository, run.branch):
+        raise Refused(
+            f"refused: this run began on {run.branch}, and {branch} is checked out",
+            f"switch back to {run.branch}, or go on here with {carry_command(store)}",
+        )
+    if now.commit != run.last_commit:
+        changes = _changes(store, run.last_commit, now.commit)
+        if foreign := [name for name, state in changes.items() if state not in _kept(store, name)]:
+            ways = f"{carry_command(store)} merges what this run kept with that commit, and judges it there"
+            raise Moved(
+                f"refused: {listing(foreign)} has changed in git since run {store.number} began "
+                f"(now at {now.commit[:8]}), and the run would write over that",
+                ways + ("; `auto-improve abort` leaves the target as committed" if run.is_open else ""),
+                moved=foreign,
+            )
+    run.branch, run.last_commit = branch, now.commit
+
+
+def floor(store: Store) -> Version:
+    """The original, with whatever has been committed to the target since. No ending goes back further."""
+    run, now = store.run, head(store.root, store.run.targets)
+    changes = _changes(store, run.first_commit, now.commit) if now and now.commit != run.first_commit else {}
+    return Version(store.version(run.original).files | changes)
+
+
+def _kept(store: Store, name: str) -> list[FileState]:
+    """The states of one target that the run has kept, the incumbent first."""
+    versions = [store.run.incumbent, *(made.candidate for made in reversed(store.with_reason("better")))]
+    return [store.version(version).files[name] for version in dict.fromkeys(versions)]
+
+
+def _changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
+    """The targets that differ between two commits, as the second has them."""
+    repository, paths = locate(store.root, store.run.targets)
+    assert repository
+    before, after = git.blobs(repository, then or "", list(paths)), git.blobs(repository, now, list(paths))
+    original, changes = store.version(store.run.original), {}
+    for path, name in paths.items():
+        old, new = before.get(path), after.get(path)
+        if new == old:
+            continue
+        if (repository / path).is_symlink():
+            if old:  # it points elsewhere now
+                changes[name] = FileState.read(repository / path)
+            continue
+        state = _state_of(repository, path, new, [*_kept(store, name), original.files[name]])
+        if old and new and old.mode != new.mode:
+            state = msgspec.structs.replace(state, mode=int(new.mode[-3:], 8))
+        # With no earlier commit to compare, as in a run of format 1, what was uncommitted at `start` is no news.
+        was_known = state == original.files[name] or name in store.run.surroundings
+        if then is not None or not was_known:
+            changes[name] = state
+    return changes
+
+
+def _state_of(repository: Path, path: str, blob: git.Blob | None, known: list[FileState]) -> FileState:
+    """Known states are compared by id, since git may check the same blob out with other line ends."""
+    if not blob:
+        return FileState(None)
+    for state in known:
+        if state.data is not None and git.blob_id(repository, path, state.data) == blob.id:
+            return state
+    return msgspec.structs.replace(known[-1], data=git.content(repository, path, blob))
+
+
+def require_not_committed_since(root: Path, name: str, then: str | None, wanted: FileState, fix: str) -> None:
+    """For a file that is not a target, before it is put back as it was at the commit `then`."""
+    repository, paths = locate(root, [name])
+    now = head(root, [name])
+    if not repository or not now or then is None or now.commit == then:
+        return
+    before, after = git.blobs(repository, then, list(paths)), git.blobs(repository, now.commit, list(paths))
+    for path in paths:
+        if before.get(path) != after.get(path) and _state_of(repository, path, after.get(path), [wanted]) != wanted:
+            raise Refused(f"refused: a commit has changed {name} since, and this would write over it", fix)
