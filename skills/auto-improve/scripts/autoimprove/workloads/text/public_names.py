@@ -1,0 +1,58 @@
+"""Whatever other code could import from the target must still be there, and take the same calls."""
+
+import re
+from pathlib import PurePosixPath
+
+from autoimprove.errors import Rejected
+from autoimprove.version import Version
+from autoimprove.wording import listing
+from autoimprove.workloads.context import Context
+
+JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+
+
+def check(context: Context, candidate: Version) -> None:
+    for file, state in context.original.files.items():
+        before, after = state.data, candidate.files[file].data
+        if before is None or after is None or before == after:
+            continue
+        if file.endswith(".py"):
+            broken = _python(context, file, before, after)
+        elif file.endswith(JAVASCRIPT):
+            from autoimprove.workloads.text import javascript_exports
+
+            broken = javascript_exports.changes(before.decode(errors="replace"), after.decode(errors="replace"))
+        else:
+            continue
+        if broken:
+            advice = "Other code may rely on that. Keep each public name and the calls that it takes; you may add more."
+            raise Rejected("incorrect", f"in {file}, {listing(broken)}.\n{advice}")
+
+
+def _python(context: Context, file: str, before: bytes, after: bytes) -> list[str]:
+    from autoimprove.workloads.text import counts, python_names
+
+    old, new = counts.python_tree(file, before), counts.python_tree(file, after)
+    if old is None or new is None:  # running it will say what is wrong
+        return []
+    path = PurePosixPath(file)
+    in_package = str(path.with_name("__init__.py")) in _beside(context, path)
+    is_script = path.name == "__main__.py" or (not in_package and _is_run(path, context.brief.workload.command))
+    public = python_names.public(old, path.name, is_script, in_package)
+    found = python_names.changes(old, new)
+    return [what for name, what in found if name in public or _is_used_elsewhere(context, path, name)]
+
+
+def _beside(context: Context, path: PurePosixPath) -> list[str]:
+    return [entry.path for entry in context.frozen.children("/".join(path.parts[:-1]))]
+
+
+def _is_run(path: PurePosixPath, command: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}\b|-m +{re.escape(path.stem)}\b", command))
+
+
+def _is_used_elsewhere(context: Context, path: PurePosixPath, name: str) -> bool:
+    module = re.escape(path.parent.name if path.stem == "__init__" else path.stem)
+    use = re.compile(rf"\b{module}\.{name}\b|\b{module} +import +(\([^)]*|.*)\b{name}\b".encode())
+    others = [file for file in context.frozen.mentioning(name) if file not in context.original.files]
+    return any(use.search(context.frozen.read(file)) for file in others if file.endswith(".py"))
