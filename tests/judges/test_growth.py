@@ -108,7 +108,7 @@ def test_a_stack_overflow_or_a_wrong_result_on_a_large_input_is_rejected(challen
     assert "RecursionError" in lost.why or "Maximum call stack" in lost.why
     wrapping = {
         "py": "def work(xs):\n    return sum(xs) % 2**24\n",
-        "mjs": TOTAL["mjs"].replace("a + b", "(a + b) | 0"),
+        "mjs": TOTAL["mjs"].replace("a + b", "(a + b) % 2 ** 24"),
     }
     assert rejection(check, wrapping[language]).reason == "incorrect"
 
