@@ -1,6 +1,8 @@
 """How often no-ops and planted gains are kept, and how long a verdict takes, beside other tools and rules.
 
 python benchmarks/verdicts.py [python] [command] [javascript] [sizes] [idle | busy] [--quick]
+
+On a Mac, or with AUTO_IMPROVE_TIMING=macos on Linux, it gives the one table for macOS's clocks instead.
 """
 
 import shutil
@@ -17,10 +19,12 @@ from common import QUICK, busy, met, ours, peer_python, scratch, table
 from workloads import Workload
 
 from autoimprove.judges.base import Verdict
+from autoimprove.process import system
 from autoimprove.run import ratchet
 from autoimprove.run.session import opened
 
 TRIES_PER_RUN = 50
+RATE_COLUMNS = ["Machine", "Planted gain", "Kept", "Median judging time", "Interval covers it", "Target"]
 
 
 class Tally(NamedTuple):
@@ -68,8 +72,7 @@ def rates(workload: Workload, gain: float, loads: list[str], small_gain: float =
             rows.append(rate_row(workload, load, gain, 40, 0.95 if load == "idle" else 0.8))
             if small_gain and load == "idle":
                 rows.append(rate_row(workload, load, small_gain, 40, 0.8))
-    header = ["Machine", "Planted gain", "Kept", "Median judging time", "Interval covers it", "Target"]
-    table(f"{workload.name}: verdicts", header, rows)
+    table(f"{workload.name}: verdicts", RATE_COLUMNS, rows)
 
 
 def whole_try(workload: Workload, gain: float, finish: bool = False) -> tuple[float, dict]:
@@ -125,9 +128,13 @@ def python(loads: list[str]) -> None:
         )
 
 
-def command(loads: list[str]) -> None:
+def calibrated_command() -> Workload:
     with scratch({}) as folder:
-        workload = workloads.COMMAND._replace(fixed=rules.fixed_share(folder, workloads.COMMAND))
+        return workloads.COMMAND._replace(fixed=rules.fixed_share(folder, workloads.COMMAND))
+
+
+def command(loads: list[str]) -> None:
+    workload = calibrated_command()
     rates(workload, 0.10, loads)
     if "idle" in loads and not shutil.which("hyperfine"):
         print("\nhyperfine is not on PATH, so it was not compared.")
@@ -151,8 +158,20 @@ def sizes(loads: list[str]) -> None:
     table("A planted 20% gain, as `finish` reports it", ["Workload", "One call", "Gain", "`try`", "16 to 24%"], rows)
 
 
+def macos(loads: list[str]) -> None:
+    """For each load, 200 no-ops and 40 gains, shared between a function and a command."""
+    both, rows = (workloads.PYTHON, calibrated_command()), []
+    for load in loads:
+        gain = 0.05 if load == "idle" else 0.10
+        with busy(load == "busy"):
+            for workload in both:
+                rows.append([workload.name, *rate_row(workload, load, 0.0, 100, 0.01)])
+                rows.append([workload.name, *rate_row(workload, load, gain, 20, 0.9)])
+    table("With macOS's clocks: verdicts", ["Workload", *RATE_COLUMNS], rows)
+
+
 if __name__ == "__main__":
-    parts = [python, command, javascript, sizes]
+    parts = [python, command, javascript, sizes] if system.LINUX_TIMING else [macos]
     chosen = [load for load in ("idle", "busy") if load in sys.argv] or ["idle", "busy"]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part(chosen)

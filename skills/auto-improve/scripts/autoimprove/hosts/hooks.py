@@ -11,7 +11,7 @@ from typing import Any
 from autoimprove.errors import Failure
 from autoimprove.hosts import access
 from autoimprove.report.status import describe
-from autoimprove.run import budget, open_runs, watch
+from autoimprove.run import budget, open_runs, runs, watch
 from autoimprove.run.store import Store, run_ids
 
 Event = dict[str, Any]
@@ -30,8 +30,8 @@ def _open_runs() -> Iterator[tuple[Store, str]]:
     for root, driver in open_runs.registered():
         store = None
         with contextlib.suppress(Failure, sqlite3.DatabaseError):  # one damaged run must not unguard the others
-            store = Store.find(root) if run_ids(root) else None
-        if store and store.run.targets and not store.run.outcome:
+            store = runs.editing(root) if run_ids(root) else None
+        if store:
             yield store, driver
         else:
             open_runs.unregister(root)

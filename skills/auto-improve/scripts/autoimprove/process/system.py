@@ -9,14 +9,22 @@ import select
 import shutil
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
+
+if sys.platform != "linux" or TYPE_CHECKING:  # ctypes is slow to import
+    from autoimprove.process import macos
 
 LINUX = sys.platform == "linux"
+# AUTO_IMPROVE_TIMING=macos measures on Linux with no more than a Mac offers, so that its rules can be tested.
+LINUX_TIMING = LINUX and os.environ.get("AUTO_IMPROVE_TIMING") != "macos"
 SHELL = ["/bin/sh", "-c"]
 VENV_BIN = "bin"
+# ELF, then Mach-O: 64-bit, and universal with 32-bit or 64-bit offsets.
+PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
 
 
 def shell_command(command: str, env: Mapping[str, str], cwd: Path | None) -> list[str]:
@@ -34,19 +42,19 @@ def shell_command(command: str, env: Mapping[str, str], cwd: Path | None) -> lis
 
 def _is_compiled(file: str) -> bool:
     with contextlib.suppress(OSError), open(file, "rb") as program:
-        return program.read(4) == b"\x7fELF"
+        return program.read(4) in PROGRAM_MAGIC
     return False
 
 
 def cores() -> list[int]:
     """The cores that can be pinned to; none where the system cannot pin."""
-    return sorted(os.sched_getaffinity(0)) if LINUX else []
+    return sorted(os.sched_getaffinity(0)) if LINUX_TIMING else []
 
 
 def pin(pid: int, allowed: list[int]) -> None:
     with contextlib.suppress(OSError):
-        for thread in os.listdir(f"/proc/{pid}/task"):
-            os.sched_setaffinity(int(thread), allowed)
+        for thread in _threads(pid):
+            os.sched_setaffinity(thread, allowed)
 
 
 @contextlib.contextmanager
@@ -63,21 +71,41 @@ def on_core(core: int | None) -> Iterator[None]:
 
 
 def cpu_seconds(pid: int) -> float:
-    """CPU time of all threads of another process; 0 where there is no such clock."""
+    """CPU time of all threads of another process; 0 where the system does not say."""
+    if not LINUX:
+        return macos.cpu_seconds(pid)
     try:
-        return time.clock_gettime((~pid << 3) | 2) if LINUX else 0.0  # what clock_getcpuclockid computes
+        return time.clock_gettime((~pid << 3) | 2)  # what clock_getcpuclockid computes
     except OSError:
         return 0.0
 
 
 def scheduled_seconds(pid: int | None = None) -> tuple[float, float]:
-    """How long a main thread, or this thread, has run, and how long it was ready while something else had its core."""
+    """How long a main thread, or this thread, has run, and how long it was queued while others had the cores.
+
+    macOS counts by process, so there the first is 0 for unknown, and the second is a sum over threads.
+    """
+    if not LINUX:
+        return 0.0, macos.queued_seconds(pid) if pid else macos.own_queued_seconds()
+    if pid and not LINUX_TIMING:
+        return 0.0, sum(_schedstat(f"{pid}/task/{thread}")[1] for thread in _threads(pid))
+    return _schedstat(pid or "thread-self")
+
+
+def _schedstat(thread: int | str) -> tuple[float, float]:
     try:
-        with open(f"/proc/{pid or 'thread-self'}/schedstat", "rb", buffering=0) as file:
+        with open(f"/proc/{thread}/schedstat", "rb", buffering=0) as file:
             running, queued, _ = file.read(128).split()
     except (OSError, ValueError):
         return 0.0, 0.0
     return int(running) / 1e9, int(queued) / 1e9
+
+
+def _threads(pid: int) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+    except OSError:
+        return []
 
 
 def peak_bytes(pid: int) -> int:
@@ -101,15 +129,27 @@ def peak_bytes_at_exit(usage: resource.struct_rusage) -> int:
 
 def exit_notice(pid: int) -> IO[bytes] | Any:
     """Something to select on that becomes readable when the process ends, without reaping it."""
-    if sys.platform == "linux":
-        return open(os.pidfd_open(pid), "rb", buffering=0)
-    queue = select.kqueue()
-    try:
-        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)
-    except ProcessLookupError:
-        queue.close()
-        return open(os.devnull, "rb")
-    return queue
+    if sys.platform != "linux":
+        queue = select.kqueue()
+        try:
+            queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)
+        except ProcessLookupError:
+            queue.close()
+            return open(os.devnull, "rb")
+        return queue
+    # Some builds of Python lack pidfd_open, and so do kernels before 5.3.
+    with contextlib.suppress(AttributeError, OSError):
+        if LINUX_TIMING:
+            return open(os.pidfd_open(pid), "rb", buffering=0)
+    notice, held_open = os.pipe()
+    threading.Thread(target=_close_at_exit, args=(pid, held_open), daemon=True).start()
+    return open(notice, "rb", buffering=0)
+
+
+def _close_at_exit(pid: int, descriptor: int) -> None:
+    with contextlib.suppress(ChildProcessError):
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    os.close(descriptor)
 
 
 def _signal_group(group: int, number: int) -> None:
@@ -122,7 +162,7 @@ def suspend(group: int) -> None:
 
 
 def await_stop(pid: int) -> None:
-    """The CPU clock of another process is exact only once it is off its core."""
+    """The CPU clock of another process is exact only once it is off its core. On macOS the signal waits for that."""
     if sys.platform == "linux":
         os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 

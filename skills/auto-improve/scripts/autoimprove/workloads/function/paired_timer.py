@@ -10,6 +10,9 @@ from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.stopwatch import Stopwatch
 
 OFF_CLOCK_SLACK = 1.5  # decoding and encoding may differ by this factor before the excess is charged
+HIDDEN_WAIT = 1.25  # time over CPU time differs by less than this factor between two workers that do not wait
+LEAST_SHARE = 0.1  # of a total that survives taking off the overhead, so that a noisy overhead cannot zero it
+SIDES = (0, 1)  # the incumbent and the candidate
 
 
 class PairedTimer:
@@ -29,8 +32,8 @@ class PairedTimer:
         self.play(files[settling:], one_by_one=True)
         self.stopwatch.warm_up(answer["cost"] for turn in self.turns[settling:] for answer in turn)
         self.stopwatch.delegates |= any(answer["waited"] for answer in self.turns[-1])
-        spent = [self._seconds(answers) for answers in self.turns + self.transfers]
-        self.setup = Pair(*map(sum, zip(self.setup[:2], *spent, strict=True)))
+        before, after = self._totals(self.turns + self.transfers)
+        self.setup = Pair(self.setup.before + before, self.setup.after + after)
         self.turns, self.transfers = [], []
         self.threaded |= self.stopwatch.parallel or self.stopwatch.delegates
         if self.threaded:
@@ -44,21 +47,36 @@ class PairedTimer:
                 system.pin(worker.child.pid, [core])
         # With threads about, results are collected after every slice, before anything can finish late.
         self.play(files, one_by_one=self.threaded)
-        # A wait that a worker does not own up to still shows in the harness's clock.
-        gaps = [
-            median(turn[side]["cost"].own / (turn[side]["cost"].cpu or 1) for turn in self.turns) for side in (0, 1)
-        ]
-        on_clock = [self._seconds(turn, waiting=gaps[1] > 1.25 * gaps[0]) for turn in self.turns]
-        # What the worker's own loop and messages cost, which would dilute a gain on a very short function.
-        overhead = min(self._seconds([self.workers[0].ask("run", index=-1)])[0] for _ in range(3))
-        totals = [max(sum(side) - overhead * len(side), sum(side) / 10) for side in zip(*on_clock, strict=True)]
-        off_clock = [sum(side) for side in zip(*map(self._seconds, self.transfers), strict=True)]
-        lazy = any(answer.get("lazy") for answers in self.transfers for answer in answers)
-        slack = 0.0 if lazy else 1.0 if self.threaded else OFF_CLOCK_SLACK
-        # Threads may start late. In totals, since one odd reading among thousands would pass for them.
-        costs = [[turn[side]["cost"] for turn in self.turns] for side in (0, 1)]
-        self.stopwatch.warm_up(Cost(*map(sum, zip(*side, strict=True))) for side in costs)
-        return Pair(*(totals[side] + max(0.0, off_clock[side] - slack * off_clock[1 - side]) for side in (0, 1)))
+        on_clock = self._less_overhead(self._totals(self.turns, self._candidate_hides_a_wait()))
+        moved = self._work_moved_off_clock()
+        self._notice_late_threads()
+        return Pair(*(on_clock[side] + moved[side] for side in SIDES))
+
+    def _candidate_hides_a_wait(self) -> bool:
+        """A worker reports its own waits, and could lie. They still show in the harness's clock."""
+        incumbent, candidate = (median(cost.own / (cost.cpu or 1) for cost in self._costs(side)) for side in SIDES)
+        return candidate > HIDDEN_WAIT * incumbent
+
+    def _less_overhead(self, totals: list[float]) -> list[float]:
+        """The worker's own loop and messages would dilute a gain on a very short function."""
+        empty_turns = [self.workers[0].ask("run", index=-1) for _ in range(3)]
+        overhead = len(self.turns) * min(self._seconds([answer])[0] for answer in empty_turns)
+        return [max(total - overhead, total * LEAST_SHARE) for total in totals]
+
+    def _work_moved_off_clock(self) -> list[float]:
+        """A side pays for taking longer than the other to hand over, since a result can put work off until then."""
+        if any(answer.get("lazy") for answers in self.transfers for answer in answers):
+            slack = 0.0  # reading such a result runs the side's own code, so all of it counts
+        elif self.threaded:
+            slack = 1.0
+        else:
+            slack = OFF_CLOCK_SLACK
+        totals = self._totals(self.transfers)
+        return [max(0.0, totals[side] - slack * totals[1 - side]) for side in SIDES]
+
+    def _notice_late_threads(self) -> None:
+        """Threads may start after the warm-up. Totals are used, since one odd turn in thousands would pass for them."""
+        self.stopwatch.warm_up(Cost(*map(sum, zip(*self._costs(side), strict=True))) for side in SIDES)
 
     def play(self, files: list[str], one_by_one: bool, memory: bool = False) -> None:
         for batch in [[file] for file in files] if one_by_one else [files]:
@@ -71,7 +89,7 @@ class PairedTimer:
             self.checker.check(batch, self.seed, [answer.get("digests", []) for answer in given], self.workers[0])
 
     def _both(self, do: str, **details: object) -> list[Answer]:
-        answers = {side: self.workers[side].ask(do, **details) for side in random.sample((0, 1), 2)}
+        answers = {side: self.workers[side].ask(do, **details) for side in random.sample(SIDES, 2)}
         return [answers[0], answers[1]]
 
     def _weigh(self, index: int) -> list[Answer]:
@@ -84,8 +102,16 @@ class PairedTimer:
         ]
         return answers
 
+    def _costs(self, side: int) -> list[Cost]:
+        return [turn[side]["cost"] for turn in self.turns]
+
+    def _totals(self, steps: list[list[Answer]], waiting: bool = False) -> list[float]:
+        seconds = [self._seconds(answers, waiting) for answers in steps]
+        return [sum(both[side] for both in seconds) for side in SIDES]
+
     def _seconds(self, answers: list[Answer], waiting: bool = False) -> list[float]:
-        """CPU time, which other programs cannot inflate, unless either side slept or waited for something."""
-        if waiting or self.stopwatch.parallel or any(answer.get("waited", True) for answer in answers):
+        """CPU time, which other programs cannot inflate, if it is known that neither side waited for anything."""
+        waited = waiting or not system.LINUX_TIMING or any(answer.get("waited", True) for answer in answers)
+        if waited or self.stopwatch.parallel:
             return [self.stopwatch.seconds(answer["cost"]) for answer in answers]
         return [answer["cost"].cpu for answer in answers]

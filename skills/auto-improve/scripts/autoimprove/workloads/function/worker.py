@@ -14,6 +14,7 @@ from autoimprove.workloads.sandbox import Sandbox
 
 Answer = dict[str, Any]
 LONGEST_ANSWER = 32 * 2**20
+SHORTEST_WAIT = 0.0005  # seconds off a core that the messages to and fro cannot explain
 
 
 class Worker:
@@ -22,7 +23,7 @@ class Worker:
     ) -> None:
         """Starts loading; `receive` waits for that. With no function, this is an input generator."""
         self.sandbox = sandbox
-        self.patience: float | None = None  # overrides the site's allowance
+        self.patience: float | None = None  # overrides the sandbox's allowance
         environment = sandbox.environment(seed)
         # The roots are set by `load`, so that the project cannot shadow what the worker itself imports.
         environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
@@ -53,10 +54,8 @@ class Worker:
         self._step = "workload" if do == "run" else do
         self._limit = self.patience or self.sandbox.allowance(self._step)
         line = json.dumps({"do": do, **details}).encode() + b"\n"
-        self._cpu, (self._main, self._queued) = (
-            system.cpu_seconds(self.child.pid),
-            system.scheduled_seconds(self.child.pid),
-        )
+        self._cpu = system.cpu_seconds(self.child.pid)
+        self._main, self._queued = system.scheduled_seconds(self.child.pid)
         self._late = system.scheduled_seconds()[1]
         self._began = time.perf_counter()
         self.child.resume()
@@ -66,19 +65,28 @@ class Worker:
     def receive(self) -> Answer:
         """The answer, with the harness's own reading of what it took under `cost`."""
         line = self._read_line()
-        wall, pid = time.perf_counter() - self._began, self.child.pid
-        late, queued = system.scheduled_seconds()[1] - self._late, system.scheduled_seconds(pid)[1] - self._queued
-        self.child.suspend()
-        cpu, main = system.cpu_seconds(pid) - self._cpu, system.scheduled_seconds(pid)[0] - self._main
-        cost = Cost(wall, cpu, queued, late, helpers=cpu - main if main else 0.0)
+        cost = self._stop_clocks()
         try:
             answer: Answer = dict(json.loads(line), cost=cost)
         except (ValueError, TypeError):
             raise self.sandbox.fault("crashed", "it wrote to the worker's own channel") from None
         if "error" in answer:
             raise self.sandbox.fault("crashed", str(answer["error"]))
-        self.sandbox.took(self._step, wall)
+        if not system.LINUX_TIMING:  # where a worker's own count of its waits leaves out sleeps and locks
+            answer["waited"] = cost.own - cost.cpu > SHORTEST_WAIT
+        self.sandbox.took(self._step, cost.wall)
         return answer
+
+    def _stop_clocks(self) -> Cost:
+        """Queueing is read at once, since stopping adds to it. CPU time is exact only once the worker has stopped."""
+        pid = self.child.pid
+        wall = time.perf_counter() - self._began
+        late = system.scheduled_seconds()[1] - self._late
+        queued = max(0.0, system.scheduled_seconds(pid)[1] - self._queued)
+        self.child.suspend()
+        cpu = system.cpu_seconds(pid) - self._cpu
+        main = system.scheduled_seconds(pid)[0] - self._main
+        return Cost(wall, cpu, queued, late, helpers=cpu - main if main else 0.0)
 
     def _read_line(self) -> bytes:
         line, until = b"", time.monotonic() + self._limit
