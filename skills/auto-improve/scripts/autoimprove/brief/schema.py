@@ -19,8 +19,8 @@ Direction = Annotated[Literal["lower", "higher"], Meta(description="lower or hig
 
 
 Ignorable = Annotated[
-    list[Literal["order", "messages", "output", "logs", "growth", "unreached"]],
-    Meta(description="some of: order, messages, output, logs, growth, unreached"),
+    list[Literal["order", "messages", "output", "logs", "state", "dtypes", "growth", "unreached"]],
+    Meta(description="some of: order, messages, output, logs, state, dtypes, growth, unreached"),
 ]
 
 

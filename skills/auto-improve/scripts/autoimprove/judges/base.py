@@ -60,6 +60,10 @@ class Judge(ABC):
     def screen(self, candidate: Version) -> None:
         """The checks that need no comparison."""
 
+    def verify(self, candidate: Version) -> None:
+        """The whole oracle, with nothing measured and no model paid."""
+        self.screen(candidate)
+
     @abstractmethod
     def sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
         """One independent, checked measurement of both."""

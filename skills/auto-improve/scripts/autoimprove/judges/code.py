@@ -58,6 +58,16 @@ class CodeJudge(Judge):
         if self.context.holdout and (command := self.brief.holdout.command):
             suite.check(self.workload.sandboxes[1], command, candidate, holdout=True)
 
+    def verify(self, candidate: Version) -> None:
+        self.screen(candidate)
+        self.check_results(candidate)
+
+    def check_results(self, candidate: Version) -> None:
+        if self.brief.runs_code:
+            self.workload.verify(self.context.original, candidate, seen=0)
+        elif self.brief.workload.build:
+            self.workload.sandboxes[1].hold(candidate)
+
     def confirm(self, verdict: Verdict, candidate: Version) -> Verdict:
         """The checks that only a winner pays for."""
         if verdict.keep:

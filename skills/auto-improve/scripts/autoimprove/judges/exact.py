@@ -12,7 +12,8 @@ class ExactJudge(CodeJudge):
     def baseline(self) -> Baseline:
         original, began = self.context.original, time.monotonic()
         super().check_text(original)
-        self._verify(original)
+        self.run_tests(original)
+        self.check_results(original)
         value = metrics.measure(self.metric, original)
         return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
 
@@ -25,15 +26,9 @@ class ExactJudge(CodeJudge):
         self.check_text(candidate)
         verdict = self.at_one_look([self.sample(incumbent, candidate, 0)])
         if verdict.keep:
-            self._verify(candidate)
+            self.run_tests(candidate)
+            self.check_results(candidate)
         return self.confirm(verdict, candidate)
 
     def conclude(self, final: Version) -> Verdict:
         return self.compare(self.context.original, final)
-
-    def _verify(self, candidate: Version) -> None:
-        self.run_tests(candidate)
-        if self.brief.runs_code:
-            self.workload.verify(self.context.original, candidate, seen=0)
-        elif self.brief.workload.build:
-            self.workload.sandboxes[1].hold(candidate)

@@ -13,6 +13,7 @@ from autoimprove.stats.estimate import Pair
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
 from autoimprove.workloads.command.workload import CommandWorkload
+from autoimprove.workloads.context import fresh_seed
 
 
 class PrintedJudge(CodeJudge):
@@ -39,6 +40,10 @@ class PrintedJudge(CodeJudge):
     def baseline(self) -> Baseline:
         self.screen(self.context.original)
         return self._rule_for(self.runs.learn_noise(self.context.original)).baseline()
+
+    def check_results(self, candidate: Version) -> None:
+        """One run, since it may take minutes."""
+        self.workload.alone(candidate, fresh_seed())
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         return self._verdict(incumbent, candidate, lambda rule: rule.compare(incumbent, candidate))
