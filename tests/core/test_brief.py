@@ -35,6 +35,7 @@ def problems(project, content):
         CLEAN.replace("0.02", "2e-2"),
         CLEAN.replace("copy.txt", "[copy.txt]"),
         CLEAN + "holdout:\n",
+        CLEAN.replace("goal: Shorter", "goal: &unused Shorter"),
     ],
 )
 def test_a_brief_as_people_save_it_reads_the_same(project, saved):
@@ -57,10 +58,27 @@ def test_a_brief_as_people_save_it_reads_the_same(project, saved):
         (CLEAN.replace("words", "[words, bytes]"), "metric"),
         (CLEAN.replace("words", "{printed: loss}"), "metric.better"),
         (CLEAN + "guards: {memroy: 10%}\n", "guards.memroy"),
+        (CLEAN + "workload: {writes: [$HOME/out]}\n", "`workload.writes` cannot hold"),
+        (CLEAN.replace("oracle:", "oracle:\n  valid: a.py:ok"), "applies only to"),
     ],
 )
 def test_a_brief_that_cannot_be_used_names_the_cause(project, saved, cause):
     assert cause in " ".join(problem.message for problem in problems(project, saved))
+
+
+def test_a_plain_alias_is_written_out(project):
+    brief = read(project, CLEAN.replace("must_keep:", "must_keep: &both") + "protect: *both\n")
+    assert brief.protect == ["1.10", "no"]
+
+
+@pytest.mark.parametrize(
+    ("valid", "cause"),
+    [("gone.py:ok", "not a file"), ("work.py:work", "inside the target"), ("judge/inputs.py:gen", "lacks")],
+)
+def test_the_check_of_searched_inputs_must_exist_outside_the_target(project, valid, cause):
+    project.function(oracle={"same_as_original": True, "valid": valid})
+    [problem] = problems(project, project.read("auto-improve.yaml"))
+    assert "`oracle.valid`" in problem.message and cause in problem.message
 
 
 def test_every_problem_comes_at_once_with_its_key_and_fix(project):

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 
+from autoimprove import limits
 from autoimprove.errors import Failure, NotReady, Problem
-from autoimprove.files import read_text
+from autoimprove.wording import clip
 
 S = TypeVar("S", bound=msgspec.Struct)
 PILLARS = {"metric": "metric", "guards": "metric", "oracle": "oracle", "holdout": "oracle", "budget": "budget"}
@@ -33,12 +34,14 @@ class _TextLoader(yaml.BaseLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     fix = "indent with spaces, give each key once, and put quotes around a value with `: ` or a leading * { or ["
     try:
-        data = yaml.load(read_text(path), _TextLoader)
+        text = limits.read_settings(path)
+        limits.check_yaml(text, path.name)
+        data = yaml.load(text, _TextLoader)
     except Failure as failure:
         raise NotReady([Problem("brief", failure.message, failure.next_step)]) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise NotReady([Problem("brief", f"{path.name}, line {line}: {error.problem}", fix)]) from None
+        raise NotReady([Problem("brief", f"{path.name}, line {line}: {clip(str(error.problem))}", fix)]) from None
     except yaml.YAMLError as error:
         cause = str(error).splitlines()[0]
         raise NotReady([Problem("brief", f"{path.name}: {cause}", "save it as plain UTF-8 text")]) from None
@@ -48,7 +51,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def problem(key: str, message: str, fix: str) -> Problem:
-    return Problem(PILLARS.get(key.split(".")[0], "brief"), f"`{key}` {message}", fix)
+    return Problem(PILLARS.get(key.split(".")[0], "brief"), f"`{clip(key, 80)}` {clip(message)}", fix)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -85,8 +88,10 @@ def _convert(kind: Any, value: Any, problems: list[Problem], prefix: str) -> Any
     if typing.get_origin(kind) is dict and _is_form(form := typing.get_args(kind)[1]) and isinstance(value, dict):
         return {name: fill(form, item, problems, f"{prefix}{name}.") for name, item in value.items()}
     shape = msgspec.inspect.type_info(kind)
-    shape = shape.types[0] if isinstance(shape, msgspec.inspect.UnionType) else shape
-    shape = shape.type if isinstance(shape, msgspec.inspect.Metadata) else shape
+    if isinstance(shape, msgspec.inspect.UnionType):  # `X | None`
+        shape = shape.types[0]
+    if isinstance(shape, msgspec.inspect.Metadata):
+        shape = shape.type
     if isinstance(value, str):
         if isinstance(shape, msgspec.inspect.ListType):
             value = [value]

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from autoimprove import limits
 from autoimprove.brief.forms import fill, problem, read_yaml, suggest
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, Brief, file_of
-from autoimprove.errors import NotReady, Problem
+from autoimprove.errors import Failure, NotReady, Problem
 
 FUNCTION_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
+PROBLEMS_SHOWN = 20
 
 
 def load(path: Path) -> Brief:
@@ -22,11 +24,12 @@ def load(path: Path) -> Brief:
     named = {key for p in problems for key in re.findall(r"`([\w.]+)`", f"{p.message} {p.fix}")}
     named |= {key.split(".")[0] for key in named}
     for found in (*_metric(brief, data), *_oracle(brief), *_budget(brief), *_workload(brief)):
-        if found.message.split("`")[1] not in named:
+        key = found.message.split("`")[1]
+        if key not in named:
             problems.append(found)
     problems += _files(brief, path.parent)
     if problems:
-        raise NotReady(problems)
+        raise NotReady(problems[:PROBLEMS_SHOWN])
     return brief
 
 
@@ -42,34 +45,36 @@ def _expand_short_forms(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _metric(brief: Brief, data: dict[str, Any]) -> Iterator[Problem]:
-    metric = brief.metric
-    known = ("score", "tokens") if brief.kind == "prompt" else (*RUN_METRICS, *FILE_METRICS)
+    metric, workload = brief.metric, brief.workload
+    known = ("score", "tokens") if brief.is_prompt else (*RUN_METRICS, *FILE_METRICS)
     if not metric.label:
         yield problem("metric", "is missing", f"name one number to improve: {', '.join(known)} or {{printed: NAME}}")
     elif metric.printed:
         if "better" not in data["metric"]:
             yield problem("metric.better", "is missing", "say whether lower or higher is better")
-        if not brief.workload.command:
+        if not workload.command:
             yield problem("workload.command", "is missing", "give the command that prints the metric")
     elif metric.name not in known:
         yield problem("metric", f"cannot be {metric.name!r}", suggest(metric.name, known))
-    elif metric.name in RUN_METRICS and brief.kind == "text":
+    elif metric.name in RUN_METRICS and not brief.runs_code:
         yield problem("workload", f"is needed to measure {metric.name}", "give a `function` or a `command`")
     for name, guard in brief.guards.items():
-        if name in RUN_METRICS and brief.kind not in ("function", "command"):
+        if name in RUN_METRICS and not brief.runs_code:
             yield problem(f"guards.{name}", "needs a workload", "give a `function` or a `command`")
-        elif name not in known and not (brief.workload.command and guard.better):
+        elif name not in known and not (workload.command and guard.better):
             printed = f"for a number that the command prints, write `{name}: {{limit: 1%, better: higher}}`"
             yield problem(f"guards.{name}", "is not a metric", f"{suggest(name, known)}; {printed}")
 
 
 def _oracle(brief: Brief) -> Iterator[Problem]:
     oracle = brief.oracle
-    runs = oracle.compares or oracle.properties
-    if runs and brief.kind == "text":
+    checks_results = oracle.compares or oracle.properties
+    if checks_results and not (brief.runs_code or brief.is_prompt):
         yield problem("workload", "is needed to check results", "give a `function` or a `command`, with `inputs`")
+    if oracle.valid and not brief.workload.function:
+        yield problem("oracle.valid", "applies only to the inputs of a `workload.function`", "remove it")
     # A frozen evaluator or an eval set is an oracle in itself; the audit tests whether it holds.
-    if not (runs or oracle.command or oracle.must_keep or brief.kind == "prompt" or brief.metric.printed):
+    if not (checks_results or oracle.command or oracle.must_keep or brief.is_prompt or brief.metric.printed):
         fix = "add `same_as_original: true`, `properties`, a test `command`, or `must_keep` for prose"
         yield problem("oracle", "is missing, so a broken target would win", fix)
 
@@ -85,11 +90,15 @@ def _workload(brief: Brief) -> Iterator[Problem]:
         yield problem("target", "is missing", "name the file that may change")
     if sum(map(bool, (workload.function, workload.command, workload.prompt))) > 1:
         yield problem("workload", "names more than one thing to run", "keep one of `function`, `command` and `prompt`")
-    if brief.kind == "prompt" and not (workload.prompt and workload.eval_set):
+    if bool(workload.prompt) != bool(workload.eval_set):
         yield problem("workload", "needs both `prompt` and `eval_set`", "run `autoresearch-prompt init`")
     if not workload.inputs and (workload.function or "{input}" in workload.command):
         fix = "name a generator, such as judge/inputs.py:generate" if workload.function else "give a command"
         yield problem("workload.inputs", "is missing", f"{fix} that makes one fresh input")
+    for path in workload.writes:
+        if not path.strip() or any(mark in path for mark in "*?$\0"):
+            fix = "name each file or folder in full, with no pattern or variable; `~` is your home folder"
+            yield problem("workload.writes", f"cannot hold {path!r}", fix)
 
 
 def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
@@ -97,6 +106,7 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     references = {"workload.function": workload.function, "oracle.properties": brief.oracle.properties}
     if workload.function:
         references |= {"workload.inputs": workload.inputs, "holdout.inputs": brief.holdout.inputs}
+        references["oracle.valid"] = brief.oracle.valid
     paths = [("target", target) for target in brief.target]
     paths += [("workload.eval_set", workload.eval_set), ("holdout.eval_set", brief.holdout.eval_set)]
     targets = {(folder / target).resolve() for target in brief.target}
@@ -110,3 +120,18 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
             yield problem(key, f"names {name}, which is not a file", "give a file's path, relative to the brief")
         elif name and key not in ("target", "workload.function") and (folder / name).resolve() in targets:
             yield problem(key, "is inside the target, so a candidate could change it", "move it to a file of its own")
+        elif key == "oracle.valid" and not _mentions_its_name(folder, brief.oracle.valid):
+            yield problem(
+                key, f"names a function that {name} lacks", "write FILE:FUNCTION, such as judge/inputs.py:valid"
+            )
+        elif name and key.endswith("eval_set"):
+            try:
+                limits.read_eval_set(folder / name)
+            except Failure as failure:
+                yield problem(key, f"cannot be used: {failure.message}", failure.next_step)
+
+
+def _mentions_its_name(folder: Path, reference: str) -> bool:
+    """Nothing calls `oracle.valid` until a candidate has nearly won, which is late to find a typing error."""
+    file, _, name = reference.rpartition(":")
+    return name.split(".")[0] in re.findall(r"[\w$]+", (folder / file).read_text(errors="replace"))

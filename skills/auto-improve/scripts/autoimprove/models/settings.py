@@ -7,10 +7,12 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
-from autoimprove import bundled, files
+from autoimprove import bundled, limits
 from autoimprove.errors import Failure
+from autoimprove.wording import clip
 
 Price = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+MOST_DOTS = 500  # on one line; tomllib needs quadratic memory for a key such as a.b.c
 
 
 class Settings(msgspec.Struct):
@@ -24,10 +26,18 @@ class Settings(msgspec.Struct):
         path = folder / "models.toml"
         if folder != bundled.FOLDER and not path.exists():
             return cls.load(bundled.FOLDER)
+        text = limits.read_settings(path)
+        if any(line.count(".") > MOST_DOTS for line in text.split("\n")):
+            raise limits.too_deep(path)
         try:
-            return msgspec.convert(tomllib.loads(files.read_text(path)), cls)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-            raise Failure(f"{path}: {error}", 'mend it; a [pricing] row reads "id" = [input, output]') from None
+            data = tomllib.loads(text)
+            limits.check_depth(data, path)
+            return msgspec.convert(data, cls)
+        except RecursionError:
+            raise limits.too_deep(path) from None
+        except ValueError as error:
+            fix = 'mend it; a [pricing] row reads "id" = [input, output]'
+            raise Failure(f"{path}: {clip(str(error))}", fix) from None
 
     def choose(self, name: str | None) -> str:
         named = name or os.environ.get("AUTORESEARCH_MODEL") or self.default_model

@@ -104,7 +104,7 @@ class Agent(Proposer):
 
     def _failing_rows(self, briefing: Briefing) -> str:
         """The scratch copy has no eval set, so the open rows that fail come with the briefing."""
-        if self.session.store.run.kind != "prompt":
+        if not self.session.store.run.brief.is_prompt:
             return ""
         from autoimprove.propose.study import failure_report
 

@@ -3,6 +3,7 @@
 import dataclasses
 
 from autoimprove.files import read_text
+from autoimprove.observe.profile import take_profile
 from autoimprove.propose.base import Briefing
 from autoimprove.report import advice, figures, screens
 from autoimprove.run import budget
@@ -13,7 +14,7 @@ from autoimprove.run.store import Store
 PROGRAM = "program.md"
 RECENT, HOT_SPOTS, NEAR_MISSES, FEEDBACK = 10, 8, 3, 10
 WHY_LETTERS, DIFF_LETTERS = 600, 1500
-PROFILE_PATIENCE = 120.0  # seconds
+PROFILE_PATIENCE = 120.0  # seconds; a profile is only advice, so it is not worth a longer wait
 
 CODE_DIRECTIONS = (
     "a better algorithm",
@@ -38,8 +39,9 @@ TEXT_DIRECTIONS = (
 def briefings(session: Session, count: int, seconds: float, usd: float | None) -> list[Briefing]:
     """They differ only in direction, and share the dollars equally."""
     store, run = session.store, session.store.run
-    advice.take_profile(session, PROFILE_PATIENCE)
-    program, recent = (store.root / run.brief_path).with_name(PROGRAM), store.tries(last=RECENT)
+    take_profile(session, PROFILE_PATIENCE)
+    program = (store.root / run.brief_path).with_name(PROGRAM)
+    recent = store.tries(last=RECENT)
     earlier = "; ".join(figures.one_line(idea, 80) for idea in advice.earlier_ideas(store, recent))
     common = Briefing(
         goal=run.goal,
@@ -61,9 +63,11 @@ def briefings(session: Session, count: int, seconds: float, usd: float | None) -
 
 def _direction(store: Store, place: int) -> str:
     """Each round starts where the last one stopped, so that a narrow run covers them all."""
-    is_text = store.run.kind in ("text", "prompt") and store.run.brief.metric.name != "complexity"
-    directions = TEXT_DIRECTIONS if is_text else CODE_DIRECTIONS
-    direction, lap = directions[(store.count() + place) % len(directions)], place // len(directions)
+    brief = store.run.brief
+    is_code = brief.runs_code or brief.metric.name == "complexity"
+    directions = CODE_DIRECTIONS if is_code else TEXT_DIRECTIONS
+    direction = directions[(store.count() + place) % len(directions)]
+    lap = place // len(directions)
     return f"{direction} (list your ideas of that kind, and take number {lap + 1})" if lap else direction
 
 
@@ -73,6 +77,7 @@ def _rules(store: Store) -> list[str]:
     measured = workload.function or workload.command or ", ".join(brief.target)
     now = figures.amount(store.run.value, metric)
     least = max(brief.least_gain, baseline.detectable if baseline else 0.0)
+    has_inputs = brief.runs_code or brief.is_prompt
     rules = [
         f"The metric is {metric.label}, of `{measured}`. It is {now} now, and {metric.better} is better.",
         least and f"A gain under about {least:.1%} is unlikely to be kept.",
@@ -83,7 +88,7 @@ def _rules(store: Store) -> list[str]:
         oracle.must_keep and f"It must keep: {', '.join(f'`{text}`' for text in oracle.must_keep)}",
         oracle.must_not and f"It must not hold: {', '.join(f'`{text}`' for text in oracle.must_not)}",
         *(f"{name} may get worse by {guard.limit:.1%} at most." for name, guard in brief.guards.items()),
-        store.run.kind != "text" and "It is judged on inputs that you cannot see, so special cases win nothing.",
+        has_inputs and "It is judged on inputs that you cannot see, so special cases win nothing.",
     ]
     return [rule for rule in rules if isinstance(rule, str) and rule]
 

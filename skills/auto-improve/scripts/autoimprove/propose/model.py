@@ -41,7 +41,7 @@ class ModelProposer(Proposer):
         parts = [briefing.text(), *(f'<file name="{name}">\n{text.rstrip()}\n</file>' for name, text in texts.items())]
         try:
             with self._studying:
-                if store.run.kind == "prompt":
+                if store.run.brief.is_prompt:
                     parts.insert(1, f"# Failures\n\n{failure_report(self.session, incumbent)}")
                 cap, left = briefing.usd_left, self.session.context().usd_left
             if cap is not None and left is not None:  # finding the failures may have cost something

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from autoimprove.run import runs
 from autoimprove.run.session import Say, Session
-from autoimprove.run.store import Store, find_root, run_ids
 from autoimprove.version import Version
 from autoimprove.workloads.prompt import summary
 from autoimprove.workloads.prompt.workload import FAILURES_WANTED, PromptWorkload
@@ -11,13 +11,10 @@ from autoimprove.workloads.prompt.workload import FAILURES_WANTED, PromptWorkloa
 
 def open_run(start: Path, say: Say) -> PromptWorkload | None:
     """The prompt run that is under way here, if there is one."""
-    root = find_root(start.resolve())
-    if not (root and run_ids(root)):
-        return None
-    store = Store.find(root)
-    return (
-        PromptWorkload(Session(store, say).context()) if store.run.kind == "prompt" and not store.run.outcome else None
-    )
+    store = runs.editing(start)
+    if store and store.run.brief.is_prompt and not store.run.outcome:
+        return PromptWorkload(Session(store, say).context())
+    return None
 
 
 def failure_report(session: Session, version: Version) -> str:

@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from autoimprove import files
+from autoimprove import limits
 from autoimprove.errors import Failure
 
 PREFIX = "expected_"
@@ -47,11 +48,12 @@ def as_text(value: object) -> str:
 
 
 def load(path: Path) -> EvalSet:
-    return parse(files.decode(path.read_bytes(), path), path.name)
+    return parse(limits.read_eval_set(path), path.name)
 
 
 def parse(text: str, name: str) -> EvalSet:
-    text, tabular = re.sub(r"\r\n?", "\n", text), name.lower().endswith((".csv", ".tsv"))
+    text = re.sub(r"\r\n?", "\n", text)
+    tabular = name.lower().endswith((".csv", ".tsv"))
     read = _table if tabular else _json
     rows = [Row.of(f"{name}:{line}", record) for line, record in read(text, name)]
     fields = list(dict.fromkeys(field for row in rows for field in row.expected))
@@ -72,16 +74,21 @@ def parse_object(text: str, name: str) -> Row:
 
 def _json(text: str, name: str) -> Records:
     """One pass serves lines and arrays alike, and never splits a value at a character such as U+2028."""
-    decoder, line, counted = json.JSONDecoder(), 1, 0
+    decoder = json.JSONDecoder()
+    line, counted = 1, 0  # the line at that position
     array = re.match(r"\s*\[(?=\s*[{\]])", text)
     gap = re.compile(r"[\s,]*(\]\s*\Z)?" if array else r"[\s\ufeff]*")
     position = array.end() if array else 0
     while (space := gap.match(text, position)) and (position := space.end()) < len(text):
-        line, counted = line + text.count("\n", counted, position), position
+        line += text.count("\n", counted, position)
+        counted = position
         try:
             record, position = decoder.raw_decode(text, position)
-            json.dumps(record, allow_nan=False, ensure_ascii=False).encode()
-        except (ValueError, RecursionError) as error:
+            limits.check_depth(record, f"{name}:{line}")
+            json.dumps(record, allow_nan=False, ensure_ascii=False).encode()  # refuses NaN and half a character
+        except RecursionError:
+            raise limits.too_deep(f"{name}:{line}") from None
+        except ValueError as error:
             cause = getattr(error, "msg", error)
             raise Failure(f"{name}:{line}: this row is not valid JSON ({cause})", "mend that row") from None
         yield line, record
@@ -103,7 +110,7 @@ def _table(text: str, name: str) -> Records:
                 header = [cell.strip() for cell in cells]
                 if not any(map(is_output, header)):
                     raise csv.Error(f"the first row must name the columns, one of them `{PREFIX}...`")
-                if twice := [column for column in header if column and header.count(column) > 1]:
+                if twice := [column for column, count in Counter(header).items() if column and count > 1]:
                     raise csv.Error(f"two columns are named {twice[0]}")
             elif len(cells) < len(header) or any(cells[len(header) :]):
                 raise csv.Error(f"this row has {len(cells)} cells and the header has {len(header)}")
