@@ -10,7 +10,7 @@ from autoimprove.version import Version
 from autoimprove.workloads import suite
 from autoimprove.workloads.base import Workload
 from autoimprove.workloads.context import Context, fresh_seed
-from autoimprove.workloads.text import metrics, text_oracle
+from autoimprove.workloads.text import metrics, public_names, text_oracle
 
 # Three pairs give the first usable interval. More are taken only while it straddles the limit.
 FEWEST_GUARD_PAIRS, MOST_GUARD_PAIRS = 3, 12
@@ -51,6 +51,7 @@ class CodeJudge(Judge):
 
     def check_text(self, candidate: Version) -> None:
         text_oracle.check(candidate, self.brief.oracle)
+        public_names.check(self.context, candidate)
 
     def run_tests(self, candidate: Version) -> None:
         if command := self.brief.oracle.command:
