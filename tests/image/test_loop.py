@@ -9,8 +9,8 @@ from fake_models import Answer
 from image.world import World, painted
 
 from autoimprove import bundled
+from autoimprove.run import runs
 from autoimprove.run.records import Feedback
-from autoimprove.run.store import Store
 
 FLAWED = "--subject=boat no_text thin_outlines"
 
@@ -36,9 +36,9 @@ def test_a_run_climbs_to_a_perfect_image_and_leaves_its_files(serve, illustrate)
     assert {call.provider for call in server.calls} == {"gemini"}
     drawing = next(call for call in server.calls if call.wants_image)
     assert drawing.body["generationConfig"]["imageConfig"] == {"aspectRatio": "16:9"}
-    made = Store.find(Path()).try_numbered(3)
+    made = runs.find(Path()).try_numbered(3)
     assert (made.round, made.verdict.details["score"], made.verdict.details["of"]) == (1, 9, 10)
-    assert (Store.find(Path()).folder / made.verdict.details["image"]).read_bytes() == painted("b no_blobs")
+    assert (runs.find(Path()).folder / made.verdict.details["image"]).read_bytes() == painted("b no_blobs")
 
 
 def test_the_vision_model_gets_the_original_subject_and_no_variant_text(serve, illustrate):
@@ -156,7 +156,7 @@ def test_feedback_given_while_the_loop_runs_reaches_the_next_mutation(serve, ill
 
     def script(call):
         if call.wants_image and call.user.endswith("1a"):
-            Store.find(Path()).add_feedback(Feedback(number=1, thumb="down", note="too gloomy"))
+            runs.find(Path()).add_feedback(Feedback(number=1, thumb="down", note="too gloomy"))
         return world(call)
 
     serve(script)
@@ -170,7 +170,7 @@ def test_a_thumbs_down_on_a_perfect_image_asks_for_another_perfect_one(serve, il
     serve(world)
     run = illustrate("--subject=boat")["run"]
     assert (illustrate("--resume", run)["stopped"], world.drawn) == ("perfect", ["boat"])
-    Store.find(Path()).add_feedback(Feedback(number=1, thumb="down"))
+    runs.find(Path()).add_feedback(Feedback(number=1, thumb="down"))
     result = illustrate("--resume", run)
     assert "turned it down" in world.mutations[0]
     assert (reasons(result), result["subject"], result["log"]["00"]["score"]) == (["worse", "repeat", "worse"], "e", 10)
@@ -182,7 +182,7 @@ def test_the_dollar_cap_holds(serve, illustrate, cap):
     serve(lambda call: Answer(image=world(call), tokens=(100, 1300)) if call.wants_image else world(call))
     result = illustrate(FLAWED, f"--usd={cap}", code=0 if cap > 0.1 else 4)
     assert result["stopped"] == "usd"
-    assert len(world.drawn) * 0.039 <= Store.find(Path()).spent() <= cap
+    assert len(world.drawn) * 0.039 <= runs.find(Path()).spent() <= cap
 
 
 def test_the_minutes_cap_holds(serve, illustrate):

@@ -79,7 +79,7 @@ class Launcher:
                 raise Failure(job.failure)
 
     def resume_if_turned_down(self, store: Store) -> bool:
-        if wanted := store.run.kind == "image" and _turned_down(store):
+        if wanted := not store.run.targets and _turned_down(store):
             threading.Thread(target=self._resume, args=(store.folder,), daemon=True).start()
         return wanted
 

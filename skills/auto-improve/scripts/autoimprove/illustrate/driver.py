@@ -1,6 +1,6 @@
-"""An image run from where it stands to where it stops."""
+"""The search policy of an image run: iterate until the image is perfect, the search stalls or a cap is reached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,23 +9,24 @@ from autoimprove.brief import Budget
 from autoimprove.errors import BudgetSpent, Failure, Misuse
 from autoimprove.illustrate import results
 from autoimprove.illustrate.history import STALLS, STRUCTURAL_STALLS, UNANSWERED, History
-from autoimprove.illustrate.iteration import Illustrator
+from autoimprove.illustrate.iteration import Illustrator, gain
+from autoimprove.judges.base import Verdict
 from autoimprove.report.figures import View
-from autoimprove.run import budget, lock
-from autoimprove.run.records import Moment
+from autoimprove.run import budget, finish, lock
+from autoimprove.run.policy import IMAGE
+from autoimprove.run.records import Outcome
+from autoimprove.run.session import Say, on
 from autoimprove.run.store import Store
-
-Say = Callable[[str], None]
 
 
 def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence[Path] = ()) -> View:
-    """To the end, or, when the assistant draws, through one iteration. Any `caps` replace the stored ones."""
-    with lock.held(store.folder, "illustrate"):
-        store.reload()
-        _take_up(store, caps or Budget())
-        resume = f"`auto-improve illustrate --resume {store.id}` carries on without paying twice"
+    """To the end, or through one iteration when the assistant draws. Any `caps` replace the stored ones."""
+    resume = f"`{IMAGE.driver} {store.id}` carries on without paying twice"
+    with on(store, "illustrate", say) as session:
+        given = {name: cap for name, cap in msgspec.structs.asdict(caps or Budget()).items() if cap}
+        store.run.budget = msgspec.structs.replace(store.run.budget, **given)
         try:
-            view = _advance(Illustrator(store), say, drawings)
+            view = _advance(Illustrator(session), drawings)
         except KeyboardInterrupt:
             raise Failure("interrupted; nothing was lost", resume, run=store.id) from None
         except Failure as failure:
@@ -33,41 +34,31 @@ def drive(store: Store, say: Say, caps: Budget | None = None, drawings: Sequence
                 failure.next_step = "; ".join(filter(None, [failure.next_step, resume]))
             failure.details["run"] = store.id
             raise
-    # The dashboard leaves a busy run alone, so a thumbs-down during its last moments is answered here.
+    # The dashboard does not resume a busy run, so a thumbs-down that came as this one ended is answered here.
     return drive(store, say) if view.data.get("stopped") == "perfect" and History(store).turned_down else view
 
 
 def end(store: Store) -> View:
-    """Where it stands, stopping any command that is at work on it."""
+    """Ends the run where it stands, stopping any command that is at work on it."""
     lock.interrupt(store.folder)
-    with lock.held(store.folder, "finish", patience=30):
-        store.reload()
-        _take_up(store, Budget())
+    with on(store, "finish", patience=lock.STOP_PATIENCE) as session:
         history = History(store)
-        return results.conclude(Illustrator(store), history, _why_stop(store, history) or "asked")
+        return _conclude(Illustrator(session), history, _why_stop(store, history) or "asked")
 
 
-def _take_up(store: Store, caps: Budget) -> None:
-    """The minutes between two commands are not the run's."""
-    run, now = store.run, budget.now()
-    given = {name: cap for name, cap in msgspec.structs.asdict(caps).items() if cap}
-    run.budget = msgspec.structs.replace(run.budget, **given)
-    run.started = Moment(now.wall - run.seconds, now.monotonic - run.seconds, now.boot)
-    store.save()
-
-
-def _advance(illustrator: Illustrator, say: Say, drawings: Sequence[Path]) -> View:
-    store, by_hand = illustrator.store, illustrator.job.generator == "assistant"
+def _advance(illustrator: Illustrator, drawings: Sequence[Path]) -> View:
+    store, say = illustrator.store, illustrator.session.say
+    by_hand = illustrator.job.generator == "assistant"
     if drawings and not by_hand:
         raise Misuse(f"run {store.id} draws with {illustrator.job.generator}", "leave out --svg")
     history = History(store)
     if (drawings or history.turned_down) and (over := _why_stop(store, history)):
-        step = results.way_on(store.id, over) or "use its best.png"
+        step = results.way_on(over) or "use its best.png"
         raise BudgetSpent(f"nothing more was judged: run {store.id} has stopped, since {results.STOPS[over]}", step)
     if not by_hand:
         say(results.opening(illustrator, history))
     while not (over := _why_stop(store, history)):
-        store.run.outcome, store.run.stalled = None, False
+        store.run.outcome = None  # a thumbs-down or a new cap reopens an ended run
         store.save()
         if by_hand and not drawings:
             return results.assignment(illustrator, history)
@@ -75,16 +66,16 @@ def _advance(illustrator: Illustrator, say: Say, drawings: Sequence[Path]) -> Vi
         try:
             variants = illustrator.iterate(history, drawings)
         except BudgetSpent:
-            return results.conclude(illustrator, history, "usd")
+            return _conclude(illustrator, history, "usd")
         history, drawings = History(store), ()
         results.write(illustrator, history, variants)
         for line in results.lines(variants, history, mode):
             say(line)
         if any(variant.reason == "budget" for variant in variants) and not history.perfect:
-            return results.conclude(illustrator, history, "usd")
+            return _conclude(illustrator, history, "usd")
         if all(variant.reason in UNANSWERED for variant in variants):
             raise Failure(f"iteration {history.iteration} got no answer: {variants[0].why}")
-    return results.conclude(illustrator, history, over)
+    return _conclude(illustrator, history, over)
 
 
 def _why_stop(store: Store, history: History) -> str | None:
@@ -94,6 +85,22 @@ def _why_stop(store: Store, history: History) -> str | None:
         return "perfect"
     if history.stalls >= STALLS + STRUCTURAL_STALLS:
         return "stalled"
-    # An iteration that got no answer is in the ledger, but has not been spent.
-    usage = budget.usage(store)
-    return usage._replace(iterations=usage.iterations._replace(used=history.iteration - 1)).spent
+    return budget.usage(store).spent
+
+
+def _conclude(illustrator: Illustrator, history: History, stop: str) -> View:
+    """There is no holdout: each champion was confirmed by a second judging when it was kept."""
+    best = history.champion
+    before, after = (variant.score if variant else None for variant in (history.original, best))
+    improved = after is not None and best is not history.original and (before is None or after > before)
+    verdict = Verdict(reason="better" if improved else "tie", before=before, after=after, gain=gain(before, after))
+    if verdict.gain is not None and not illustrator.job.vision_model:
+        verdict.interval = verdict.gain, verdict.gain  # pixels have no noise
+    outcome = Outcome(
+        outcome="improved" if improved else "no-improvement",
+        version=illustrator.store.run.incumbent,
+        verdict=verdict,
+        notes=[f"stopped: {results.STOPS[stop]}", *results.not_run(history)],
+    )
+    finish.close(illustrator.session, outcome)
+    return results.ended(illustrator, history, stop)

@@ -1,4 +1,4 @@
-"""Where an image run stands. It follows from the stored tries and feedback alone, so a kill cannot skew it."""
+"""Where an image run stands. It is read from the ledger each time, so a kill cannot skew it."""
 
 import itertools
 from collections import Counter
@@ -8,6 +8,8 @@ import msgspec
 
 from autoimprove.illustrate.judge.checks import Answer, Judgement
 from autoimprove.illustrate.judge.style import GATE
+from autoimprove.report.screens import try_data
+from autoimprove.run.policy import IMAGE
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
@@ -17,11 +19,12 @@ STRUCTURAL_STALLS = 3  # then the end
 THUMBS = {"up": "thumbs up", "down": "thumbs down"}
 DIFFERENT = "something-different"
 # No answer came, so an iteration of nothing else is no stall, and is done again on resuming.
-UNANSWERED = ("draw-failed", "check-failed", "budget")
+UNANSWERED = IMAGE.unanswered
+TRY_FIELDS = {"reason": "reason", "why": "why", "iteration": "round", "number": "try"}  # a variant's name -> a try's
 
 
 class Variant(msgspec.Struct, kw_only=True):
-    """One drawing, from plan to verdict. All but the last four fields are a try's `details`."""
+    """One drawing, from plan to verdict. It is stored as a try, with most fields in its `details`."""
 
     label: str  # 00 for the original subject, then 01a, 01b...
     subject: str
@@ -39,12 +42,12 @@ class Variant(msgspec.Struct, kw_only=True):
 
     @classmethod
     def from_try(cls, made: Try) -> Self:
-        own = {"reason": made.verdict.reason, "why": made.verdict.why, "iteration": made.round, "number": made.number}
-        return msgspec.convert(made.verdict.details | own, cls)
+        data = try_data(made)
+        return msgspec.convert(data["details"] | {name: data[key] for name, key in TRY_FIELDS.items()}, cls)
 
     @property
     def details(self) -> dict[str, object]:
-        return dict(list(msgspec.to_builtins(self).items())[:-4])
+        return {name: value for name, value in msgspec.to_builtins(self).items() if name not in TRY_FIELDS}
 
     @property
     def judgement(self) -> Judgement:
@@ -58,7 +61,8 @@ class Variant(msgspec.Struct, kw_only=True):
         self.checks, self.score, self.of = judgement.checks, judgement.score, judgement.of
 
     def fail(self, reason: str, why: str) -> None:
-        self.reason, self.why, self.checks, self.score, self.of = reason, why, [], None, None
+        self.reason, self.why = reason, why
+        self.checks, self.score, self.of = [], None, None
 
 
 class History:
@@ -68,7 +72,7 @@ class History:
         self.champion = next((v for v in reversed(self.variants) if v.reason == "better"), None)
         done = {v.iteration for v in self.variants if v.reason not in UNANSWERED}
         self.iteration = max(done, default=-1) + 1  # the next one
-        self.stalls = sum(number > (self.champion.iteration if self.champion else 0) for number in done)
+        self.stalls = store.run.flat
         self.original = next((v for v in reversed(self.variants) if v.iteration == 0), None)
 
     @property
@@ -84,12 +88,22 @@ class History:
 
     @property
     def mode(self) -> str:
-        return "different" if self.perfect else "structural" if self.stalls >= STALLS else "targeted"
+        if self.perfect:
+            return "different"
+        return "structural" if self.stalls >= STALLS else "targeted"
 
     @property
     def to_beat(self) -> int:
         """A perfect image that was turned down yields to another perfect one, and to nothing less."""
-        return (self.champion.score or 0) - self.perfect if self.champion else -1
+        if not self.champion:
+            return -1
+        score = self.champion.score or 0
+        return score - 1 if self.perfect else score
+
+    @property
+    def not_run(self) -> list[str]:
+        """The checks that need a vision model, if the run has none."""
+        return [answer.name for answer in self.champion.checks if answer.passed is None] if self.champion else []
 
     @property
     def failing(self) -> list[Answer]:

@@ -19,8 +19,9 @@ from autoimprove.illustrate.judge.unscored import Kind, NoScore
 from autoimprove.judges.base import Verdict
 from autoimprove.models import Wallet, each
 from autoimprove.report.figures import one_line
-from autoimprove.run import budget
+from autoimprove.run import budget, ratchet
 from autoimprove.run.records import Try
+from autoimprove.run.session import Session
 from autoimprove.run.store import Store
 
 T = TypeVar("T")
@@ -37,8 +38,10 @@ def source_of(store: Store, label: str) -> Path:
 
 
 class Illustrator:
-    def __init__(self, store: Store) -> None:
-        self.store, self.job = store, ImageJob.of(store)
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.store = store = session.store
+        self.job = ImageJob.of(store)
         self.folder = store.root / self.job.folder
         self.style = style.parse(self.job.style, "the run's style")
         self.ratio = self.style.placements[self.job.placement]
@@ -48,7 +51,7 @@ class Illustrator:
 
     @cached_property
     def models(self) -> ImageModels:
-        """Not before it is needed, so that looking at a run or ending it takes no key."""
+        """Connected on first use, so that looking at a run or ending it needs no key."""
         return connect_models(self.job, self.folder, self.wallet)
 
     def iterate(self, history: History, drawings: Sequence[Path] = ()) -> list[Variant]:
@@ -64,8 +67,10 @@ class Illustrator:
         if history.iteration == 0:
             return [Variant(label="00", subject=self.job.subject, change="the original subject")]
         assert self.models.writer
-        given = self.models.writer, self.style.prompt, self.job.subject, self.models.judge, history
-        return self._once(f"plan {history.iteration}", list[Variant], lambda: mutator.mutate(*given))
+        plan = partial(
+            mutator.mutate, self.models.writer, self.style.prompt, self.job.subject, self.models.judge, history
+        )
+        return self._once(f"plan {history.iteration}", list[Variant], plan)
 
     def _receive(self, drawings: Sequence[Path], history: History) -> list[Variant]:
         """The assistant's own SVG files. A mistake in one costs no iteration."""
@@ -137,7 +142,8 @@ class Illustrator:
                 assert rival
                 equal = next((v for v in (rival, history.champion) if v and v.score == variant.score), None)
                 other = equal or rival
-                variant.reason, variant.why = "tie" if equal else "worse", f"{other.label} has {other.points}"
+                variant.reason = "tie" if equal else "worse"
+                variant.why = f"{other.label} has {other.points}"
 
     def _confirm(self, variant: Variant) -> None:
         first = variant.judgement
@@ -146,26 +152,23 @@ class Illustrator:
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
     def _record(self, variants: list[Variant], history: History, seconds: float, usd: float) -> None:
-        run, before = self.store.run, history.champion.score if history.champion else None
-        incumbent = run.incumbent
-        with self.store.transaction():
-            for variant in variants:
-                variant.iteration, variant.why = history.iteration, one_line(variant.why, 600)
-                verdict = Verdict(reason=variant.reason, why=variant.why, details=variant.details)
-                verdict.before, verdict.after, verdict.gain = before, variant.score, gain(before, variant.score)
-                made = Try(
-                    note=variant.change or variant.subject,
-                    candidate=self.store.keep_version(subject_version(variant.subject)),
-                    incumbent=incumbent,
-                    verdict=verdict,
-                    round=history.iteration,
-                    seconds=seconds,
-                    usd=usd / len(variants),
-                )
-                self.store.add_try(made)
-                if verdict.keep:
-                    run.incumbent, run.value = made.candidate, variant.score
-            run.flat, run.seconds = History(self.store).stalls, budget.seconds_used(run)
+        before = history.champion.score if history.champion else None
+        tries = []
+        for variant in variants:
+            variant.iteration, variant.why = history.iteration, one_line(variant.why, 600)
+            verdict = Verdict(reason=variant.reason, why=variant.why, details=variant.details)
+            verdict.before, verdict.after, verdict.gain = before, variant.score, gain(before, variant.score)
+            made = Try(
+                note=variant.change or variant.subject,
+                candidate=self.store.keep_version(subject_version(variant.subject)),
+                incumbent=self.store.run.incumbent,
+                verdict=verdict,
+                round=history.iteration,
+                seconds=seconds,
+                usd=usd / len(variants),
+            )
+            tries.append(made)
+        ratchet.record(self.session, tries, expected=self.session.incumbent)
 
     def _once(self, key: str, kind: type[T], work: Callable[[], T]) -> T:
         """A step's result is stored as soon as it comes, even if it is a refusal."""

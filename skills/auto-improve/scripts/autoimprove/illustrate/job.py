@@ -1,9 +1,7 @@
 """What an image run was asked for, and its place in the run store."""
 
-import contextlib
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -18,12 +16,13 @@ from autoimprove.models import Denied, Model, Settings, Wallet
 from autoimprove.project import git
 from autoimprove.project.home import home_of
 from autoimprove.report.figures import one_line
-from autoimprove.run import budget, lock
+from autoimprove.run import budget, lock, runs, start
 from autoimprove.run.records import Run
-from autoimprove.run.store import Store, find_root, new_run_folder, run_ids
+from autoimprove.run.store import Store, find_root
 from autoimprove.version import FileState, Version
 
 ITERATIONS = 10
+START_PATIENCE = 30.0  # seconds; each start holds the lock briefly, but many may be queued
 # For each generator that has its own: the text model and the image model, so that one key is enough.
 MODELS = {"gemini": ("gemini-flash-latest", "gemini-nano-banana-2.1"), "openai": ("gpt-5.4-mini", "gpt-image-2")}
 
@@ -90,21 +89,15 @@ def begin(folder: Path, request: ImageOptions, caps: Budget) -> Store:
     except Denied as denied:
         denied.next_step += "; `--generator assistant` and `demo --kind image` need no key"
         raise
-    runs = home_of(root) / "runs"
-    runs.mkdir(exist_ok=True)
-    with lock.held(runs, "illustrate", patience=30):
-        for name in reversed(run_ids(root)):
-            store = Store(root, runs / name)
-            if (
-                not store.run.outcome
-                and store.run.details == msgspec.to_builtins(job)
-                and not lock.holder(store.folder)
-            ):
+    runs_folder = home_of(root) / "runs"
+    runs_folder.mkdir(exist_ok=True)
+    details = msgspec.to_builtins(job)
+    with lock.held(runs_folder, "illustrate", patience=START_PATIENCE):
+        for store in runs.every(root):
+            if store.run.is_open and store.run.details == details and not lock.holder(store.folder):
                 return store
             store.close()
-        # Until it is renamed, nothing sees this folder, so a kill leaves no half-made run.
-        draft, original = runs / "draft", subject_version(job.subject)
-        shutil.rmtree(draft, ignore_errors=True)
+        original = subject_version(job.subject)
         run = Run(
             kind="image",
             goal=job.subject,
@@ -113,16 +106,14 @@ def begin(folder: Path, request: ImageOptions, caps: Budget) -> Store:
             original=original.id,
             incumbent=original.id,
             brief=Brief(metric=Metric(name="score", better="higher")),
-            details=msgspec.to_builtins(job),
+            details=details,
         )
-        with contextlib.closing(Store(root, draft, run)) as store:
-            store.keep_version(original)
-        return Store(root, draft.rename(new_run_folder(root)))
+        return start.create(root, run, original)
 
 
 def find(folder: Path, run_id: str) -> Store:
-    store = Store.find(folder, run_id)
-    if store.run.kind != "image":
+    store = runs.find(folder, run_id)
+    if store.run.targets:
         raise Misuse(f"run {store.id} is not an image run", "see `auto-improve status`")
     return store
 

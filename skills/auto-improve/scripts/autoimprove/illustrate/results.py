@@ -12,14 +12,13 @@ from autoimprove.errors import BudgetSpent
 from autoimprove.files import write_atomically
 from autoimprove.illustrate.generators import SVG_RULES
 from autoimprove.illustrate.history import History, Variant
-from autoimprove.illustrate.iteration import Illustrator, gain, source_of
+from autoimprove.illustrate.iteration import Illustrator, source_of
 from autoimprove.illustrate.judge import picture
 from autoimprove.illustrate.mutator import MODES
-from autoimprove.judges.base import Verdict
 from autoimprove.report import final
 from autoimprove.report.figures import View, indented, one_line
 from autoimprove.run import budget
-from autoimprove.run.records import Outcome
+from autoimprove.run.policy import IMAGE
 
 STOPS = {
     "perfect": "every check that ran passes",
@@ -34,9 +33,10 @@ STOPS = {
 def opening(illustrator: Illustrator, history: History) -> str:
     job = illustrator.job
     shape = "{} ({}:{})".format(job.placement, *illustrator.ratio)
-    models = f"drawn by {job.image_model or (job.command and 'the command') or job.model}"
-    models += f", checked by pixels{f' and {job.vision_model}' if job.vision_model else ' alone'}"
-    return f"{'resuming ' if history.variants else ''}run {illustrator.store.id}: {shape}, {models}"
+    painter = "the command" if job.command else job.image_model or job.model
+    checker = f"pixels and {job.vision_model}" if job.vision_model else "pixels alone"
+    run = "resuming run" if history.variants else "run"
+    return f"{run} {illustrator.store.id}: {shape}, drawn by {painter}, checked by {checker}"
 
 
 def lines(variants: list[Variant], history: History, mode: str) -> Iterator[str]:
@@ -97,43 +97,35 @@ def assignment(illustrator: Illustrator, history: History) -> View:
         "mode": history.mode,
         "aims": history.aims if history.iteration else [],
         "feedback": history.remarks(),
-        "next": f"draw, then run `auto-improve illustrate --resume {illustrator.store.id} {flags}`",
+        "next": f"draw, then run `{IMAGE.driver} {illustrator.store.id} {flags}`",
     }
     return View(data, "\n".join(text))
 
 
-def conclude(illustrator: Illustrator, history: History, stop: str) -> View:
-    store, run, best = illustrator.store, illustrator.store.run, history.champion
-    before, after = (variant.score if variant else None for variant in (history.original, best))
-    improved = after is not None and best is not history.original and (before is None or after > before)
-    verdict = Verdict(reason="better" if improved else "tie", before=before, after=after, gain=gain(before, after))
-    if verdict.gain is not None and not illustrator.job.vision_model:
-        verdict.interval = verdict.gain, verdict.gain  # pixels have no noise
+def ended(illustrator: Illustrator, history: History, stop: str) -> View:
+    """Also writes the report and the results."""
+    store, best = illustrator.store, history.champion
     summary = _summary(illustrator, history)
-    notes = [f"stopped: {STOPS[stop]}", *_not_run(history)]
-    run.seconds, run.stalled = budget.seconds_used(run), stop == "stalled"
-    outcome = "improved" if improved else "no-improvement"
-    run.outcome = Outcome(outcome=outcome, version=run.incumbent, verdict=verdict, notes=notes)
-    store.save()
     data = {**final.publish(store).data, **summary, "stopped": stop}
     write(illustrator, history, [], {key: data[key] for key in ("outcome", "stopped", "before", "after", "not_run")})
-    step, used = way_on(store.id, stop), f"{notes[0]}; used {budget.usage(store)}"
+    used = f"stopped: {STOPS[stop]}; used {budget.usage(store)}"
     if illustrator.wallet.usd is None:
         used += " and calls of unknown price"
     if not best and stop == "asked":
         return View(data, f"ended with no image\n{used}")
     if not best:
         del data["next"]
-        raise BudgetSpent(f"no image showed the subject, so there is no best.png\n{used}", step, **data)
+        raise BudgetSpent(f"no image showed the subject, so there is no best.png\n{used}", way_on(stop), **data)
     start = f", from {history.original.points}" if history.original and best is not history.original else ""
-    data["next"] = "; ".join(filter(None, [f"look at {_shown(summary['best'])}", step]))
-    headline = "right first time" if stop == "perfect" and not start else outcome.replace("-", " ")
+    data["next"] = "; ".join(filter(None, [f"look at {_shown(summary['best'])}", way_on(stop)]))
+    headline = "right first time" if stop == "perfect" and not start else data["outcome"].replace("-", " ")
     return View(data, "\n".join([f"{headline}: {best.points}{start}", *_best(illustrator, history), used]))
 
 
-def way_on(run_id: str, stop: str) -> str:
+def way_on(stop: str) -> str:
+    """An assistant does what `next` says, so a reached cap comes with no command that would lift it."""
     if stop in budget.BudgetUse._fields:
-        return f"to go on, run `auto-improve illustrate --resume {run_id} --{stop} N` with a higher N"
+        return f"tell the user that the --{stop} cap was reached, since only they may raise it"
     return "to go on, begin a run with the subject in other words" if stop == "stalled" else ""
 
 
@@ -147,25 +139,21 @@ def _summary(illustrator: Illustrator, history: History) -> dict[str, Any]:
         "score": best and best.score,
         "of": best and best.of,
         "failing": {answer.name: answer.reason for answer in history.failing},
-        "not_run": [answer.name for answer in best.checks if answer.passed is None] if best else [],
+        "not_run": history.not_run,
     }
 
 
 def _best(illustrator: Illustrator, history: History) -> list[str]:
-    best = history.champion
-    head = (
-        [f"best: {_shown(_folder(illustrator) / 'best.png')} ({best.label})", f"subject: {best.subject}"]
-        if best
-        else []
-    )
+    lines = []
+    if best := history.champion:
+        lines += [f"best: {_shown(_folder(illustrator) / 'best.png')} ({best.label})", f"subject: {best.subject}"]
     if history.turned_down:
-        head.append("it was turned down, and stays only until another image passes every check")
-    return [*head, *(f"fails {a.name}: {one_line(a.reason)}" for a in history.failing), *_not_run(history)]
+        lines.append("it was turned down, and stays only until another image passes every check")
+    return [*lines, *(f"fails {a.name}: {one_line(a.reason)}" for a in history.failing), *not_run(history)]
 
 
-def _not_run(history: History) -> list[str]:
-    names = [answer.name for answer in history.champion.checks if answer.passed is None] if history.champion else []
-    return [f"not run, for want of a vision model: {', '.join(names)}"] if names else []
+def not_run(history: History) -> list[str]:
+    return [f"not run, for want of a vision model: {', '.join(history.not_run)}"] if history.not_run else []
 
 
 def _folder(illustrator: Illustrator) -> Path:

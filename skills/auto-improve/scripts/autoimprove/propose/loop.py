@@ -14,12 +14,11 @@ from autoimprove.propose.asking import Asker
 from autoimprove.propose.base import Proposal, Proposer
 from autoimprove.report import figures, final, readiness, screens
 from autoimprove.report.figures import View
-from autoimprove.run import budget, finish, ratchet, start
-from autoimprove.run.records import Findings, Try
+from autoimprove.run import budget, finish, runs, start
+from autoimprove.run.records import Findings
 from autoimprove.run.rounds import play
-from autoimprove.run.session import Say, Session, opened
-from autoimprove.run.store import Store, find_root, run_ids
-from autoimprove.version import Version
+from autoimprove.run.session import Say, Session, on
+from autoimprove.run.store import Store
 
 Rounds = Generator[list[Proposal], None, None]
 
@@ -31,7 +30,7 @@ class Plan:
     candidates: Path | None = None
     width: int = 1
     ray: str | None = None
-    timeout: float = 1200.0  # seconds for one proposal
+    timeout: float = 1200.0  # seconds for one proposal: an agent that reads, edits and tests can take many minutes
     commit: bool = False
 
     def rounds(self, session: Session, say: Say) -> Rounds:
@@ -39,7 +38,7 @@ class Plan:
         if self.ray:
             extras.need("ray")
         if self.candidates:
-            return _prepared(session, play.read_candidates(session, self.candidates), self.width)
+            return _prepared(session, play.read_folder(session, self.candidates), self.width)
         proposer = self._proposer(session)
         session.meters_dollars = proposer.metered
         if session.store.run.budget.usd and not proposer.metered:
@@ -62,32 +61,27 @@ def run(brief_file: Path, plan: Plan, say: Say) -> View:
         plan.rounds(draft, say).close()  # a plan that cannot work is refused before the audit is paid for
         return examine(draft)
 
-    root = _open_run(brief_file)
-    if not root:
+    store = resumed = _open_run(brief_file)
+    if not store:
         store, findings = start.start(brief_file, examine_with_plan, say)
-        store.close()
         say(f"started run {store.id}\n{readiness.ready(findings).text}")
-    with opened(root or store.root, "run", say) as session:
-        if root:
-            say(f"resuming run {session.store.id} (used: {budget.usage(session.store)})")
+    with contextlib.closing(store), on(store, "run", say) as session:
+        if resumed:
+            say(f"resuming run {store.id} (used: {budget.usage(store)})")
         notes = search(session, plan, say)
         finish.finish(session).notes += notes
-        session.store.save()
+        store.save()
         if plan.commit:
-            finish.commit(session, final.commit_message(session.store))
-        return final.publish(session.store)
+            finish.commit(session, final.commit_message(store))
+        return final.publish(store)
 
 
-def _open_run(brief_file: Path) -> Path | None:
-    """The root of the project, if it has an open run that is not of another brief."""
-    root = find_root(brief_file.parent.resolve())
-    if not root or not run_ids(root):
+def _open_run(brief_file: Path) -> Store | None:
+    """The project's open run, unless it is of another brief."""
+    store = runs.editing(brief_file.parent)
+    if store and brief_file.exists() and brief_file.resolve() != (store.root / store.run.brief_path).resolve():
         return None
-    with contextlib.closing(Store.find(root)) as store:
-        last = store.run
-    is_open = last.kind != "image" and (not last.outcome or last.restoring)
-    is_another = brief_file.exists() and brief_file.resolve() != (root / last.brief_path).resolve()
-    return root if is_open and not is_another else None
+    return store
 
 
 def search(session: Session, plan: Plan, say: Say) -> list[str]:
@@ -96,9 +90,9 @@ def search(session: Session, plan: Plan, say: Say) -> list[str]:
     with contextlib.closing(plan.rounds(session, say)) as proposed:
         try:
             if session.on_disk() != session.incumbent:
-                _show(session, [ratchet.attempt(session, "the edit that was waiting in the target")], say)
+                _judge(session, [Proposal("the edit that was waiting in the target", session.on_disk())], None, say)
             for proposals in proposed:
-                _judge(session, proposals, plan, say)
+                _judge(session, proposals, plan.ray, say)
         except BudgetSpent as spent:
             say(f"\n{spent.message}")
             notes = spent.details.get("notes", [])
@@ -107,30 +101,32 @@ def search(session: Session, plan: Plan, say: Say) -> list[str]:
     return notes + [f"`auto-improve show {version}` has an edit that was set aside ({why})" for version, why in aside]
 
 
-def _judge(session: Session, proposals: list[Proposal], plan: Plan, say: Say) -> None:
+def _judge(session: Session, proposals: list[Proposal], ray: str | None, say: Say) -> None:
     session.prepaid = {proposal.version.id: proposal.usd for proposal in proposals if proposal.usd}
-    if len(proposals) == 1 and not plan.ray:
-        note, version, _ = proposals[0]
-        say(f"\n{figures.one_line(note)}")
-        say(screens.try_text(session.store, ratchet.attempt(session, note, candidate=version)))
-        final.write_results(session.store)
-    else:
-        candidates = [(proposal.note, proposal.version) for proposal in proposals]
-        _show(session, play.attempt_round(session, candidates, ray=plan.ray), say)
-
-
-def _show(session: Session, tries: list[Try], say: Say) -> None:
+    is_alone = len(proposals) == 1
+    if is_alone:  # the idea then heads the judge's progress lines
+        say(f"\n{figures.one_line(proposals[0].note)}")
+    tries = play.attempt_round(session, [(proposal.note, proposal.version) for proposal in proposals], ray=ray)
     final.write_results(session.store)
     for made in tries:
-        say(f"\n{figures.one_line(made.note)}\n{screens.try_text(session.store, made)}")
+        if not is_alone:
+            say(f"\n{figures.one_line(made.note)}")
+        say(screens.try_text(session.store, made))
 
 
-def _prepared(session: Session, candidates: list[tuple[str, Version]], width: int) -> Rounds:
-    """In order, less those that have been judged, so that the same command resumes."""
-    judged = {made.candidate for made in session.store.tries()}
-    left = [Proposal(_idea(name), version) for name, version in candidates if version.id not in judged]
+def _prepared(session: Session, folder: dict[str, play.Contents], width: int) -> Rounds:
+    """In order, each on the incumbent of its turn. Those already judged are left out, so that the command resumes."""
+    store, original = session.store, session.original
+    judged = {(made.incumbent, made.candidate) for made in store.tries()}
+    incumbents = [store.version(version) for version in {incumbent for incumbent, _ in judged}]
+    left = []
+    for name, contents in folder.items():
+        # A file that is only a copy of the original's is no edit, and must not undo an earlier keep.
+        edits = {path: data for path, data in contents.items() if data != original.files[path].data}
+        if not any((incumbent.id, incumbent.replace(edits).id) in judged for incumbent in incumbents):
+            left.append((_idea(name), edits))
     for first in range(0, len(left), width):
-        yield left[first : first + width]
+        yield [Proposal(idea, session.incumbent.replace(edits)) for idea, edits in left[first : first + width]]
 
 
 def _idea(name: str) -> str:

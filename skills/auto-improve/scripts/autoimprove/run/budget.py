@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autoimprove.process import system
 from autoimprove.run import lock
 from autoimprove.run.policy import policy_of
-from autoimprove.run.records import Moment, Run
+from autoimprove.run.records import Moment, Run, Try
 from autoimprove.run.store import Store
 
 
@@ -41,6 +41,9 @@ class Meter(NamedTuple):
     def left(self) -> float:
         return math.inf if self.cap is None else max(0.0, self.cap - self.used)
 
+    def worded(self, form: str) -> str:
+        return " of ".join(form.format(number) for number in self if number is not None)
+
 
 class BudgetUse(NamedTuple):
     iterations: Meter
@@ -63,12 +66,10 @@ class BudgetUse(NamedTuple):
         }
 
     def __str__(self) -> str:
-        forms = ("{:.0f}", " iterations"), ("{:.1f}", " minutes"), ("${:.2f}", "")
-        return ", ".join(
-            " of ".join(form.format(number) for number in meter if number is not None) + unit
-            for meter, (form, unit) in zip(self, forms, strict=True)
-            if meter.cap or meter.used or unit
-        )
+        parts = [f"{self.iterations.worded('{:.0f}')} iterations", f"{self.minutes.worded('{:.1f}')} minutes"]
+        if self.usd.cap or self.usd.used:
+            parts.append(self.usd.worded("${:.2f}"))
+        return ", ".join(parts)
 
 
 def usage(store: Store) -> BudgetUse:
@@ -94,16 +95,20 @@ def paired_is_due(run: Run) -> bool:
     return bool(run.budget.flat_rounds and run.flat >= run.budget.flat_rounds and not run.paired_used)
 
 
-def count_round(run: Run, kept: bool) -> None:
-    run.paired_used |= paired_is_due(run)
-    run.flat = 0 if kept else run.flat + 1
-    run.stalled = bool(run.paired_used and run.budget.flat_rounds and run.flat >= run.budget.flat_rounds)
+def count_round(run: Run, tries: list[Try]) -> None:
     run.seconds = seconds_used(run)
+    if not any(map(policy_of(run).counts, tries)):
+        return
+    run.paired_used |= paired_is_due(run)
+    run.flat = 0 if any(made.verdict.keep for made in tries) else run.flat + 1
+    run.stalled = bool(run.paired_used and run.budget.flat_rounds and run.flat >= run.budget.flat_rounds)
 
 
 def why_over(store: Store, prepaid: bool = False) -> str | None:
     """A candidate that was paid for is still judged, even if it took the last dollar."""
     if store.run.stalled:
         return f"stalled: {store.run.flat} tries in a row without a keep, and the paired mutation is used"
-    cap = usage(store)._replace(usd=Meter(0.0, None)).spent if prepaid else usage(store).spent
-    return f"the budget's {cap} are spent" if cap else None
+    used = usage(store)
+    if prepaid:
+        used = used._replace(usd=Meter(0.0, None))
+    return f"the budget's {used.spent} are spent" if used.spent else None

@@ -1,19 +1,71 @@
-"""One try: judge a candidate, then keep it or put the incumbent back."""
+"""Judge candidates against the incumbent, then keep one or put the incumbent back. A try is a round of one."""
 
 import time
+from collections.abc import Callable
 
-from autoimprove.errors import BudgetSpent, Rejected
+from autoimprove.errors import BudgetSpent, Failure, Rejected
 from autoimprove.judges.base import Verdict
-from autoimprove.run import budget, unchecked, watch
+from autoimprove.run import budget, watch
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.version import Version
 from autoimprove.wording import listing
 
+Candidate = tuple[str, Version]  # with its note
+# Fills in the verdicts of the tries. It may return more, such as merges, up to the given number of spare iterations.
+Decide = Callable[[Session, list[Try], float], list[Try]]
 
-def require_open(session: Session) -> None:
-    """Raises unless another candidate may be judged."""
+
+def attempt(session: Session, note: str, usd: float = 0.0, candidate: Version | None = None) -> Try:
+    """Judges the target as it stands, unless a candidate is given."""
+    return attempt_round(session, [(note, candidate or session.on_disk())], [usd], decide_alone)[0]
+
+
+def attempt_round(session: Session, candidates: list[Candidate], usd: list[float], decide: Decide) -> list[Try]:
+    """The tries in the order given, then any that `decide` added. One that was not judged has the number 0."""
     store = session.store
+    _require_open(session)
+    if any(usd):
+        store.spend(sum(usd))
+    pending, room = session.on_disk(), budget.usage(store).iterations.left
+    tries: list[Try] = []
+    counted: list[Try] = []  # those that spend an iteration
+    for (note, version), cost in zip(candidates, usd, strict=True):
+        made = Try(
+            note=note.encode(errors="replace").decode(),
+            candidate=version.id,
+            incumbent=store.run.incumbent,
+            verdict=Verdict(reason=""),  # until it is decided
+            usd=cost,
+        )
+        tries.append(made)
+        if made.candidate == made.incumbent:
+            made.verdict = Verdict(reason="repeat", why="the target is unchanged, so nothing was judged or spent")
+        elif len(counted) >= room:
+            store.keep_version(version, "not judged: the budget's iterations were spent")
+            why = f"not judged, for want of iterations; `auto-improve show {version.id}` has it"
+            made.verdict = Verdict(reason="timeout", why=why)
+        else:
+            store.keep_version(version)
+            made.verdict = _as_repeat(session, made, counted) or made.verdict
+            counted.append(made)
+    if not counted:
+        return tries
+    undecided = [made for made in counted if not made.verdict.reason]
+    added = decide(session, undecided, room - len(counted)) if undecided else []
+    counted += added
+    if len(candidates) > 1:
+        for made in counted:
+            made.round = store.count() + 1
+    _report_edits(session, counted, pending)
+    record(session, counted, expected=pending)
+    return tries + added
+
+
+def _require_open(session: Session) -> None:
+    store = session.store
+    if not store.run.targets:
+        raise Failure("an image run has no target to edit", "use `auto-improve illustrate`")
     if store.run.outcome:
         raise BudgetSpent(
             f"run {store.id} has ended: {store.run.outcome.outcome}", "`auto-improve start` begins another"
@@ -25,32 +77,25 @@ def require_open(session: Session) -> None:
         raise BudgetSpent(f"stopped: {over}{note}", "run `auto-improve finish`")
 
 
-def attempt(session: Session, note: str, usd: float = 0.0, candidate: Version | None = None) -> Try:
-    """Judges the target as it stands, unless a candidate is given. An unchanged target costs nothing."""
-    store = session.store
-    require_open(session)
-    if usd:
-        store.spend(usd)
-    incumbent, judged = session.incumbent, candidate or session.on_disk()
-    note = note.encode(errors="replace").decode()
-    made = Try(note=note, candidate=judged.id, incumbent=incumbent.id, verdict=Verdict(reason="repeat"), usd=usd)
-    if judged == incumbent:
-        made.verdict.why = "the target is unchanged, so nothing was judged or spent"
-        return made
-    store.keep_version(judged)
-    began, spent = time.monotonic(), store.spent()
-    made.verdict = recorded_verdict(session, judged) or verdict_on(session, judged)
-    made.seconds, made.usd = time.monotonic() - began, usd + store.spent() - spent
-    return record(session, [made], expected=incumbent if candidate else judged)[0]
-
-
-def recorded_verdict(session: Session, candidate: Version) -> Verdict | None:
+def _as_repeat(session: Session, made: Try, same_round: list[Try]) -> Verdict | None:
     """The same bytes do not get a second chance at the noise."""
-    earlier = session.store.earlier(candidate.id, session.store.run.incumbent)
-    if not earlier:
-        return None
-    why = f"the same bytes as try {earlier.number}, which was {earlier.verdict.reason}"
-    return Verdict(reason="repeat", gain=earlier.verdict.gain, interval=earlier.verdict.interval, why=why)
+    if twin := next((other for other in same_round if other.candidate == made.candidate), None):
+        return Verdict(reason="repeat", why=f"the same bytes as {twin.note!r} in this round")
+    if earlier := session.store.earlier(made.candidate, made.incumbent):
+        why = f"the same bytes as try {earlier.number}, which was {earlier.verdict.reason}"
+        return Verdict(reason="repeat", gain=earlier.verdict.gain, interval=earlier.verdict.interval, why=why)
+    return None
+
+
+def decide_alone(session: Session, tries: list[Try], spare: float) -> list[Try]:
+    """A round of one needs no race, and is judged in this process."""
+    (made,) = tries
+    store = session.store
+    began, spent = time.monotonic(), store.spent()
+    made.verdict = verdict_on(session, store.version(made.candidate))
+    made.seconds = time.monotonic() - began
+    made.usd += store.spent() - spent
+    return []
 
 
 def verdict_on(session: Session, candidate: Version) -> Verdict:
@@ -61,25 +106,31 @@ def verdict_on(session: Session, candidate: Version) -> Verdict:
         return Verdict.rejected(rejection)
 
 
-def record(session: Session, tries: list[Try], expected: Version) -> list[Try]:
-    """Store one round of verdicts and leave the target as the last one kept, in one crash-safe step."""
-    store, run = session.store, session.store.run
+def _report_edits(session: Session, tries: list[Try], pending: Version) -> None:
+    """Stops if the judge was changed meanwhile. Other edits that were not judged are named in the last try."""
+    store, notes = session.store, tries[-1].verdict.notes
     watch.require_intact(store)
-    kept = [made for made in tries if made.verdict.keep]
-    wanted = store.version(kept[-1].candidate) if kept else session.incumbent
-    notes = tries[-1].verdict.notes
+    if pending.id not in (store.run.incumbent, *(made.candidate for made in tries)):
+        store.keep_version(pending, "not judged: it was in the target when a round began")
+        notes.append(f"an edit in the target was set aside; `auto-improve show {pending.id}` has it")
     if outside := watch.outside_edits(store):
         notes.append(f"edits outside the target are left alone and were not judged: {listing(outside)}")
+
+
+def record(session: Session, tries: list[Try], expected: Version) -> None:
+    """Store one round of verdicts and leave the target as the last one kept, in one crash-safe step."""
+    store, run = session.store, session.store.run
+    kept = [made for made in tries if made.verdict.keep]
+    wanted = store.version(kept[-1].candidate) if kept else session.incumbent
     with session.leaving_target_as(wanted, expected, "edited while a try was being judged") as saved:
         if saved:
-            notes.append(f"the target was edited meanwhile; `auto-improve show {saved}` has that edit")
+            note = f"the target was edited meanwhile; `auto-improve show {saved}` has that edit"
+            tries[-1].verdict.notes.append(note)
         for made in tries:
             made.usd += session.prepaid.pop(made.candidate, 0.0)
             made.paired = budget.paired_is_due(run)
             made.verdict.why = made.verdict.why.encode(errors="backslashreplace").decode()
-            unchecked.warn(session, made)
             store.add_try(made)
         if kept:
             run.incumbent, run.value = kept[-1].candidate, kept[-1].verdict.after
-        budget.count_round(run, bool(kept))
-    return tries
+        budget.count_round(run, tries)

@@ -1,22 +1,28 @@
-"""A round: many candidates against one incumbent, recorded in one step."""
+"""Rounds of several candidates: read them from a folder, and race them for the ratchet."""
 
 import contextlib
+import functools
 import os
 from pathlib import Path
 
 from autoimprove.errors import Failure, Misuse, Rejected
 from autoimprove.judges.base import Verdict
-from autoimprove.run import budget, ratchet, watch
+from autoimprove.run import ratchet, watch
+from autoimprove.run.ratchet import Candidate
 from autoimprove.run.records import Try
 from autoimprove.run.rounds.backends import backend_for
 from autoimprove.run.rounds.contest import Contest, Entrant, RoundState
 from autoimprove.run.session import Session
-from autoimprove.version import Version
 
-Candidate = tuple[str, Version]  # with its note
+Contents = dict[str, bytes]  # of the targets that a prepared candidate gives
 
 
 def read_candidates(session: Session, folder: Path) -> list[Candidate]:
+    """Each built on the present incumbent."""
+    return [(name, session.incumbent.replace(contents)) for name, contents in read_folder(session, folder).items()]
+
+
+def read_folder(session: Session, folder: Path) -> dict[str, Contents]:
     """Each file is a version of the one target; each subfolder holds versions of any of the targets."""
     run, root = session.store.run, session.store.root
     if not folder.is_dir():
@@ -27,14 +33,14 @@ def read_candidates(session: Session, folder: Path) -> list[Candidate]:
     # They are edits outside the target, but not ones to warn about.
     inside = os.path.join(os.path.relpath(folder.resolve(), root), "")
     run.surroundings |= {path: stamp for path, stamp in watch.surroundings(root).items() if path.startswith(inside)}
-    return [(path.name, session.incumbent.replace(_contents(path, run.targets))) for path in paths]
+    return {path.name: _contents(path, run.targets) for path in paths}
 
 
 def _is_litter(name: str) -> bool:
     return name.startswith(".") or name.endswith("~") or name in ("__pycache__", "__MACOSX", "Thumbs.db")
 
 
-def _contents(path: Path, targets: list[str]) -> dict[str, bytes]:
+def _contents(path: Path, targets: list[str]) -> Contents:
     fix = f"give each candidate a subfolder that holds any of {', '.join(targets)}"
     if not path.is_dir():
         if len(targets) > 1:
@@ -62,43 +68,20 @@ def attempt_round(
     slots: int | None = None,
 ) -> list[Try]:
     """The tries in the order given, then any merges. One that was not judged has the number 0."""
-    store = session.store
-    ratchet.require_open(session)
-    if usd and any(usd):
-        store.spend(sum(usd))
-    incumbent, pending, room = session.incumbent, session.on_disk(), budget.usage(store).iterations.left
-    tries, counted, entered = list[Try](), list[Try](), dict[Entrant, Try]()
-    for (note, version), cost in zip(candidates, usd or [0.0] * len(candidates), strict=True):
-        note = note.encode(errors="replace").decode()
-        made = Try(note=note, candidate=version.id, incumbent=incumbent.id, verdict=Verdict(reason="repeat"), usd=cost)
-        tries.append(made)
-        if version == incumbent:
-            made.verdict.why = "the target is unchanged, so nothing was judged or spent"
-        elif len(counted) >= room:
-            store.keep_version(version, "not judged: the budget's iterations were spent")
-            why = f"not judged, for want of iterations; `auto-improve show {version.id}` has it"
-            made.verdict = Verdict(reason="timeout", why=why)
-        else:
-            store.keep_version(version)
-            if twin := next((other for other in counted if other.candidate == version.id), None):
-                made.verdict.why = f"the same bytes as {twin.note!r} in this round"
-            elif earlier := ratchet.recorded_verdict(session, version):
-                made.verdict = earlier
-            else:
-                entered[Entrant(note, version, incumbent)] = made
-            counted.append(made)
-    if not counted:
-        return tries
-    merges = _judge(session, entered, room - len(counted), ray, slots) if entered else []
-    _record(session, counted + merges, pending, is_round=len(candidates) > 1)
-    return tries + merges
+    is_alone = len(candidates) == 1 and not (ray or slots)
+    decide = ratchet.decide_alone if is_alone else functools.partial(_race, ray=ray, slots=slots)
+    tries = ratchet.attempt_round(session, candidates, usd or [0.0] * len(candidates), decide)
+    if any(made.number for made in tries):
+        RoundState(session.store.state).clear()
+    return tries
 
 
-def _judge(
-    session: Session, entered: dict[Entrant, Try], spare: float, ray: str | None, slots: int | None
-) -> list[Try]:
+def _race(session: Session, tries: list[Try], spare: float, *, ray: str | None, slots: int | None) -> list[Try]:
     """Fills in the verdicts, and returns the merges."""
-    contest, cut_short, merges = Contest(session, list(entered), spare), None, []
+    store = session.store
+    entered = {Entrant(made.note, store.version(made.candidate), session.incumbent): made for made in tries}
+    contest = Contest(session, list(entered), spare)
+    cut_short = None
     try:
         with contextlib.closing(backend_for(session, ray, slots)) as backend:
             session.say(f"judging {len(entered)} candidate{'s' * (len(entered) > 1)}, {backend.slots} at a time")
@@ -109,23 +92,12 @@ def _judge(
         if not contest.kept:
             raise
         session.say(f"the keep stands, but merging stopped: {failure.message}")
+    merges = []
     for entrant, verdict in contest.results(cut_short):
-        candidate = session.store.keep_version(entrant.version)
-        made = entered.get(entrant) or Try(
-            note=entrant.note, candidate=candidate, incumbent=entrant.rival.id, verdict=verdict
-        )
-        made.verdict, made.seconds, made.usd = verdict, entrant.progress.seconds, made.usd + entrant.progress.usd
-        merges += [] if entrant in entered else [made]
+        if not (made := entered.get(entrant)):
+            candidate = store.keep_version(entrant.version)
+            made = Try(note=entrant.note, candidate=candidate, incumbent=entrant.rival.id, verdict=verdict)
+            merges.append(made)
+        made.verdict, made.seconds = verdict, entrant.progress.seconds
+        made.usd += entrant.progress.usd
     return merges
-
-
-def _record(session: Session, tries: list[Try], pending: Version, is_round: bool) -> None:
-    store = session.store
-    for made in tries:
-        made.round = store.count() + 1 if is_round else None
-    if pending.id not in (store.run.incumbent, *(made.candidate for made in tries)):
-        store.keep_version(pending, "not judged: it was in the target when a round began")
-        tries[-1].verdict.notes.append(f"an edit in the target was set aside; `auto-improve show {pending.id}` has it")
-    ratchet.record(session, tries, expected=pending)
-    RoundState(store.state).clear()
-    store.state.table("early_trials", object).clear()
