@@ -33,12 +33,13 @@ def earlier_ideas(store: Store, shown: list[Try]) -> list[str]:
 def near_misses(store: Store, most: int) -> list[Try]:
     """Correct changes that seemed to help, but too little to be kept. The largest gain first."""
     least = store.run.brief.least_gain / 2
-    seemed_good = {
-        made.note: made
-        for made in store.with_reason("within-noise", last=LOOK_BACK)
-        # Half of all no-ops show some gain, so it must also be at least half of the interval's reach.
-        if (gain := made.verdict.gain or 0.0) > least and (made.verdict.interval or (gain,))[0] > -gain
-    }
+    seemed_good = {}
+    for made in store.with_reason("within-noise", last=LOOK_BACK):
+        gain = made.verdict.gain or 0.0
+        low, _ = made.verdict.interval or (gain, gain)
+        # Half of all no-ops show some gain, so the gain must also exceed half of its margin of error.
+        if gain > least and low > -gain:
+            seemed_good[made.note] = made
     return sorted(seemed_good.values(), key=lambda made: -(made.verdict.gain or 0.0))[:most]
 
 

@@ -15,7 +15,8 @@ MOST_LINES = 16
 
 
 def played(store: Store, tries: list[Try], feedback: list[Feedback] | None = None) -> View:
-    judged, kept = [made for made in tries if made.number], [made for made in tries if made.verdict.keep]
+    judged = [made for made in tries if made.number]
+    kept = [made for made in tries if made.verdict.keep]
     ranked = sorted(judged or tries, key=_rank, reverse=True)
     result = msgspec.structs.replace(kept[-1], verdict=_together(kept)) if kept else ranked[0]
     data = screens.tried(store, result, feedback).data
@@ -32,6 +33,7 @@ def played(store: Store, tries: list[Try], feedback: list[Feedback] | None = Non
         lines.append(f"note: {figures.one_line(skipped[-1].note, 60)}: {skipped[-1].verdict.why}{others}")
     notes = [note for made in judged if made.verdict.keep or made is judged[-1] for note in made.verdict.notes]
     lines += [f"note: {figures.one_line(note)}" for note in notes]
+    lines += screens.checked_lines(result.verdict.checked)
     lines += screens.feedback_lines(data["feedback"])
     return View(data | {"notes": notes}, "\n".join([*lines, f"used: {budget.usage(store)}"]))
 
@@ -45,9 +47,11 @@ def _together(kept: list[Try]) -> Verdict:
     if len(kept) == 1:
         return kept[0].verdict
     gain = low = high = 0.0
-    share = 1.0  # of that value, what the next step started from
+    share = 1.0  # what the next step started from, as a fraction of that value
     for verdict in (made.verdict for made in kept):
-        step, ends = verdict.gain or 0.0, verdict.interval or (0.0, 0.0)
-        gain, low, high = gain + share * step, low + share * ends[0], high + share * ends[1]
+        step_low, step_high = verdict.interval or (0.0, 0.0)
+        gain += share * (verdict.gain or 0.0)
+        low += share * step_low
+        high += share * step_high
         share *= abs((verdict.after or 0.0) / (verdict.before or 1.0))
     return msgspec.structs.replace(kept[-1].verdict, before=kept[0].verdict.before, gain=gain, interval=(low, high))

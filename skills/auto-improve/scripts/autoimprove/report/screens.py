@@ -7,21 +7,25 @@ from typing import Any
 
 import msgspec
 
+from autoimprove.judges.base import Verdict
 from autoimprove.report import figures
 from autoimprove.report.figures import View
 from autoimprove.run import budget
+from autoimprove.run.policy import policy_of
 from autoimprove.run.records import Feedback, Try
 from autoimprove.run.store import Store, find_root
+
+BRIEF_CHECKED = 230  # letters: two lines of a screen
 
 
 def next_step(store: Store, seen_from: Path | None = None) -> str:
     run = store.run
     if run.outcome:
         return f"read {os.path.relpath(store.folder / 'report.md')}"
-    if run.kind == "image":
-        return f"run `auto-improve illustrate --resume {store.id}`"
     if over := budget.why_over(store):
         return f"{over}; run `auto-improve finish`"
+    if driver := policy_of(run).driver:
+        return f"run `{driver} {store.id}`"
     targets = ", ".join(os.path.relpath(store.root / target, seen_from) for target in run.targets)
     if budget.paired_is_due(run):
         paired = f"make one paired mutation (two edits that only help together) in {targets}"
@@ -31,38 +35,41 @@ def next_step(store: Store, seen_from: Path | None = None) -> str:
     return f"make one change to {targets}, then run `auto-improve try -m NOTE`"
 
 
-def caveats(store: Store) -> list[str]:
-    """What to know before trusting the outcome."""
-    run, outcome = store.run, store.run.outcome
-    assert outcome
-    notes, holdout = list(outcome.notes), run.brief.holdout
-    if outcome.verdict and run.kind in ("function", "command") and not (holdout.inputs or holdout.command):
-        notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
-    if outcome.outcome == "improved" and run.brief.oracle.must_keep:
-        notes.append("the oracle checks wording, not meaning: read the result before you use it")
-    return notes
+def verdict_data(verdict: Verdict) -> dict[str, Any]:
+    return {"verdict": verdict_word(verdict), **msgspec.to_builtins(verdict)}
 
 
 def try_data(made: Try) -> dict[str, Any]:
-    verdict = msgspec.to_builtins(made.verdict)
-    about = {"try": made.number or None, "note": made.note, "seconds": made.seconds, "paired": made.paired}
-    return {"verdict": "keep" if made.verdict.keep else "revert", **verdict, **about, "round": made.round}
+    """The one form of a try outside the ledger: for --json, the page, results.tsv and an image run's log."""
+    about = {name: value for name, value in msgspec.structs.asdict(made).items() if name not in ("number", "verdict")}
+    return {**verdict_data(made.verdict), "try": made.number or None, **about}
+
+
+def verdict_word(verdict: Verdict) -> str:
+    return "keep" if verdict.keep else "revert"
 
 
 def try_line(made: Try) -> str:
-    word = "keep" if made.verdict.keep else "revert"
     gain, note = figures.gain(made.verdict), figures.one_line(made.note, 60)
-    return f"{made.number:>3}  {word:6}  {made.verdict.reason:12}  {gain:25}  {note}"
+    return f"{made.number:>3}  {verdict_word(made.verdict):6}  {made.verdict.reason:12}  {gain:25}  {note}"
 
 
-def try_text(store: Store, made: Try) -> str:
+def try_text(store: Store, made: Try, in_full: bool = False) -> str:
     verdict = made.verdict
     head = f"try {made.number}: " if made.number else ""
     head += "KEEP" if verdict.keep else f"REVERT ({verdict.reason})"
     if verdict.before is not None:
         head += f"  {figures.change(verdict, store.run.brief.metric)}"
     lines = [figures.indented(text) for text in (verdict.why, *(f"note: {note}" for note in verdict.notes)) if text]
-    return "\n".join([head, *lines])
+    return "\n".join([head, *lines, *checked_lines(verdict.checked, in_full)])
+
+
+def checked_lines(checked: list[str], in_full: bool = False) -> list[str]:
+    if not checked:
+        return []
+    if in_full:
+        return ["  checked:", *(f"    {figures.one_line(item)}" for item in checked)]
+    return [f"  checked: {figures.one_line('; '.join(checked), BRIEF_CHECKED)}"]
 
 
 def remark(store: Store, given: Feedback) -> str:
@@ -122,14 +129,16 @@ def spent(store: Store) -> View:
 def version_named(store: Store, name: str) -> tuple[str, Try | None]:
     """A try's number, 0 for the original, or the id of an edit that was set aside."""
     made = store.try_numbered(int(name)) if name.isdecimal() and len(name) < 10 else None
-    return made.candidate if made else store.run.original if name == "0" else name, made
+    if made:
+        return made.candidate, made
+    return (store.run.original if name == "0" else name), None
 
 
 def shown(store: Store, name: str) -> View:
     version, made = version_named(store, name)
     base = store.version(made.incumbent if made else store.run.incumbent)
     diff = base.diff(store.version(version)).decode(errors="replace")
-    head = f"{try_text(store, made)}\n  idea: {figures.one_line(made.note)}\n" if made else ""
-    step = f"`auto-improve show {name} --restore` puts this version in the target"
-    step = next_step(store) if store.run.kind == "image" else step
+    head = f"{try_text(store, made, in_full=True)}\n  idea: {figures.one_line(made.note)}\n" if made else ""
+    restore = f"`auto-improve show {name} --restore` puts this version in the target"
+    step = restore if store.run.targets else next_step(store)
     return View({**(try_data(made) if made else {}), "diff": diff, "next": step}, head + diff.rstrip("\n"))

@@ -41,7 +41,7 @@ def describe(store: Store) -> View:
             f"{metric.label} ({metric.better} is better): {values}; smallest detectable gain {baseline.detectable:.1%}"
         )
     if run.outcome and run.outcome.verdict:
-        lines.append(f"{'result' if run.kind == 'image' else 'holdout'}: {figures.change(run.outcome.verdict, metric)}")
+        lines.append(f"{'holdout' if run.targets else 'result'}: {figures.change(run.outcome.verdict, metric)}")
     lines.append(f"used: {usage}; {kept} kept")
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:
@@ -93,10 +93,9 @@ def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:
     except Failure as failure:
         return {**found, **failure.details, "next": failure.next_step}, [*lines, failure.message]
     if busy:
-        return {**found, "next": "run `auto-improve status --wait`"}, [
-            *lines,
-            f"`{busy[1]}` is at work (process {busy[0]})",
-        ]
+        process, activity = busy
+        lines.append(f"`{activity}` is at work (process {process})")
+        return {**found, "next": "run `auto-improve status --wait`"}, lines
     if pending and not budget.why_over(store):
         step = "judge it with `auto-improve try -m NOTE`, or drop it with `auto-improve revert FILE`"
         return {**found, "next": step}, [*lines, "the target holds an edit that has not been judged"]

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from autoimprove.judges.base import Verdict
-from autoimprove.report import figures, screens
+from autoimprove.report import evidence, figures, screens
 from autoimprove.run import budget, lock
+from autoimprove.run.policy import policy_of
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
@@ -28,20 +28,26 @@ def entry(store: Store) -> dict[str, Any]:
         "id": store.id,
         "kind": run.kind,
         "goal": run.goal or ", ".join(run.targets),
-        "state": run.outcome.outcome if run.outcome else "running" if worker(store.folder) else "open",
+        "state": _state(store),
         "tries": store.count(),
     }
 
 
+def _state(store: Store) -> str:
+    if store.run.outcome:
+        return store.run.outcome.outcome
+    return "running" if worker(store.folder) else "open"
+
+
 def head(store: Store) -> dict[str, Any]:
     """All that changes as a run goes on, apart from its tries and feedback."""
-    run, metric, usage = store.run, store.run.brief.metric, budget.usage(store)
-    if run.kind == "image" and not worker(store.folder):  # its clock stands still between commands
-        usage = usage._replace(minutes=usage.minutes._replace(used=run.seconds / 60))
+    run, metric = store.run, store.run.brief.metric
     outcome = run.outcome and {
         "name": run.outcome.outcome,
-        "verdict": run.outcome.verdict and _verdict(store, run.outcome.verdict),
-        "notes": screens.caveats(store),
+        "verdict": run.outcome.verdict and _worded(store, screens.verdict_data(run.outcome.verdict)),
+        "restored": run.outcome.version == run.original,
+        "notes": evidence.caveats(store),
+        "checked": evidence.checked(store),
         "commit": run.outcome.commit,
     }
     return {
@@ -50,22 +56,21 @@ def head(store: Store) -> dict[str, Any]:
         "better": metric.better,
         "baseline": run.baseline,
         "start": figures.amount(run.baseline.value if run.baseline else None, metric),
-        "budget": usage.as_data(),
+        "budget": budget.usage(store).as_data(),
         "flat": run.flat,
         "about": run.targets or [run.details[key] for key in ("placement", "generator") if run.details.get(key)],
+        "resume": screens.next_step(store) if policy_of(run).driver and not run.outcome else None,
         "outcome": outcome,
     }
 
 
-def _verdict(store: Store, verdict: Verdict) -> dict[str, Any]:
-    values = [figures.amount(value, store.run.brief.metric) for value in (verdict.before, verdict.after)]
-    fields = ("reason", "keep", "before", "after", "gain", "interval", "band", "samples", "why", "notes", "details")
-    return {name: getattr(verdict, name) for name in fields} | {"values": None if verdict.before is None else values}
-
-
 def row(store: Store, made: Try) -> dict[str, Any]:
-    fields = ("number", "note", "incumbent", "candidate", "round", "paired", "seconds", "usd")
-    return {name: getattr(made, name) for name in fields} | _verdict(store, made.verdict)
+    return _worded(store, screens.try_data(made))
+
+
+def _worded(store: Store, verdict: dict[str, Any]) -> dict[str, Any]:
+    values = [figures.amount(verdict[side], store.run.brief.metric) for side in ("before", "after")]
+    return verdict | {"values": None if verdict["before"] is None else values}
 
 
 def diff(store: Store, before: str, after: str) -> str:

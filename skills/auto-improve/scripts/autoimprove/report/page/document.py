@@ -29,7 +29,7 @@ def write_report(store: Store) -> Path:
         "head": data.head(store),
         "tries": [data.row(store, made) for made in tries],
         "feedback": store.feedback(),
-        "diffs": {} if store.run.kind == "image" else _diffs(store),
+        "diffs": _diffs(store) if store.run.targets else {},
         "pictures": {made.number: _thumbnail(path) for made in tries if (path := data.picture(store, made))},
     }
     write_atomically(path := store.folder / "report.html", _html("saved.js", "'none'", saved))

@@ -8,7 +8,7 @@ function ticks(low, high, most, least = 0) {
 }
 
 function drawChart(head, tries, width, select) {
-  const image = head.kind === "image";
+  const image = isImage(head);
   const scale = scaleFor(head, tries);
   const {
     marks,
@@ -26,7 +26,7 @@ function drawChart(head, tries, width, select) {
   const text = (anchor, x, y, content) => svg("text", { x, y, "text-anchor": anchor }, content);
   const whisker = (at, { low, high }) => low !== high && svg("path.whisker", { d: `M${at} ${y(low)}V${y(high)}` });
 
-  const kept = marks.filter((mark) => mark.made.keep && mark.y !== undefined);
+  const kept = marks.filter((mark) => isKept(mark.made) && mark.y !== undefined);
   const origin = image ? kept[0] : { x: first, y: scale.start };
   const steps = origin && `M${x(origin.x)} ${y(origin.y)}${kept.map((m) => `H${x(m.x)}V${y(m.y)}`).join("")}H${right}`;
   const bandEnds = marks.filter((mark, at) => mark.base !== marks[at + 1]?.base || mark.band !== marks[at + 1]?.band);
@@ -37,7 +37,7 @@ function drawChart(head, tries, width, select) {
 
   function point(mark) {
     const [{ made }, at] = [mark, x(mark.x)];
-    const size = made.keep ? Math.max(radius, 3.5) : radius;
+    const size = isKept(made) ? Math.max(radius, 3.5) : radius;
     const cross = `M${at - size} ${lane - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`;
     const arrow = `M${at - size} ${floor - 2 * size}h${2 * size}L${at} ${floor}z`;
     const shape =
@@ -46,10 +46,10 @@ function drawChart(head, tries, width, select) {
         : mark.y < bottom
           ? svg("path", { d: arrow })
           : svg("circle", { cx: at, cy: y(mark.y), r: size });
-    const bar = (made.keep || !dense) && whisker(at, mark);
+    const bar = (isKept(made) || !dense) && whisker(at, mark);
     const result = image ? points(made) : made.gain !== null && percent(made.gain);
     const title = svg("title", `${dotted(nameOf(made), words(made.reason), result)}\n${made.note}`);
-    return svg(`g.mark.${toneOf(made)}`, { onclick: () => select(made.number) }, title, bar, shape);
+    return svg(`g.mark.${toneOf(made)}`, { onclick: () => select(made.try) }, title, bar, shape);
   }
 
   const label = `Progress of ${count(tries.length, "try", "tries")}, ${kept.length} kept. Each is listed below.`;
@@ -64,7 +64,7 @@ function drawChart(head, tries, width, select) {
     hasLane && text("end", left - 10, lane + 4, "no score"),
     svg("path.band", { d: band.join("") }),
     steps && svg("path.best", { d: steps }),
-    [...marks.filter((mark) => !mark.made.keep), ...marks.filter((mark) => mark.made.keep)].map(point),
+    [...marks.filter((mark) => !isKept(mark.made)), ...marks.filter((mark) => isKept(mark.made))].map(point),
     holdout && [
       svg("path.grid.divide", { d: `M${right + 8} 0V${floor}` }),
       svg(

@@ -36,7 +36,7 @@ class Opinions {
       if (!thumb && !text.trim()) return;
       note.value = "";
       try {
-        const { resumed } = await this.source.send(this.made.number, { thumb, note: text });
+        const { resumed } = await this.source.send(this.made.try, { thumb, note: text });
         fill(status, resumed && "Asking for something different, if the budget allows.");
       } catch (error) {
         note.value ||= text;

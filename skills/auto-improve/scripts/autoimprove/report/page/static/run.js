@@ -12,6 +12,7 @@ class RunView {
     this.title = h("header.title");
     this.lead = h("div.lead");
     this.figures = h("div.figures");
+    this.evidence = h("section.card.evidence");
     this.notices = h("div.notices");
     this.plot = h("section.card.plot", { hidden: "" });
     this.listTitle = h("h2");
@@ -27,6 +28,7 @@ class RunView {
       this.title,
       h("section.card.standing", this.lead, this.figures),
       this.notices,
+      this.evidence,
       this.plot,
       tries,
     );
@@ -35,7 +37,7 @@ class RunView {
 
   update({ head, tries, feedback }) {
     const isFirst = !this.head;
-    const image = head.kind === "image";
+    const image = isImage(head);
     this.head = head;
     this.add(tries, isFirst);
     for (const given of feedback) this.opinions.get(given.number)?.add(given);
@@ -45,18 +47,17 @@ class RunView {
     if (!image) fill(this.lead, result(head, this.tries));
     else if (isFirst || tries.length) fill(this.lead, bestPicture(head, this.tries, this.source));
     fill(this.figures, effort(head, this.tries), budget(head));
+    fill(this.evidence, evidence(head));
     fill(this.notices, notices(head));
-    fill(
-      this.listTitle,
-      this.tries.length ? (image ? "Variants" : "Tries") : head.outcome ? "No tries" : "Waiting for the first try",
-    );
+    if (this.tries.length) fill(this.listTitle, image ? "Variants" : "Tries");
+    else fill(this.listTitle, head.outcome ? "No tries" : "Waiting for the first try");
     this.filter.hidden = !this.tries.length;
     this.draw();
   }
 
   /** A long run opens with its newest rows, from the start of a round. The rest are built when they are asked for. */
   add(tries, isFirst) {
-    for (const made of tries) this.opinions.set(made.number, new Opinions(made, this.source));
+    for (const made of tries) this.opinions.set(made.try, new Opinions(made, this.source));
     this.tries = this.tries.concat(tries);
     let cut = isFirst ? Math.max(0, tries.length - FIRST_ROWS) : 0;
     while (cut && tries[cut].round !== null && tries[cut].round === tries[cut - 1].round) cut--;
@@ -75,15 +76,15 @@ class RunView {
 
   /** At the top of `list`, under a heading that the tries of one round share. */
   place(made, list) {
-    const [image, opinions] = [this.head.kind === "image", this.opinions.get(made.number)];
+    const [image, opinions] = [isImage(this.head), this.opinions.get(made.try)];
     if (made.round !== null && !this.rounds.has(made.round)) {
-      const title = !image ? `Round ${made.round}` : made.round ? `Iteration ${made.round}` : "The original subject";
+      const title = made.round ? `${image ? "Iteration" : "Round"} ${made.round}` : "The original subject";
       this.rounds.set(made.round, h("div"));
       list.prepend(h("section.round", h("h3", title), this.rounds.get(made.round)));
     }
     const home = this.rounds.get(made.round) ?? list;
     if (!image) return home.prepend(tryRow(made, opinions, this.source));
-    const parent = this.tries.findLast((earlier) => earlier.keep && earlier.round < made.round);
+    const parent = this.tries.findLast((earlier) => isKept(earlier) && earlier.round < made.round);
     home.append(variantCard(made, opinions, this.source, parent));
   }
 

@@ -15,9 +15,9 @@ function gainMarks(head, tries) {
     const size = Math.abs(value) || 1;
     const overOriginal = (gain) => base + (gain * size) / (Math.abs(start) || 1);
     band = made.band ?? band;
-    const mark = { made, x: made.number, base, band: overOriginal(band) - base };
+    const mark = { made, x: made.try, base, band: overOriginal(band) - base };
     if (made.gain === null) return mark;
-    if (made.keep) levels.set(made.candidate, [overOriginal(made.gain), value + sign * made.gain * size]);
+    if (isKept(made)) levels.set(made.candidate, [overOriginal(made.gain), value + sign * made.gain * size]);
     const [low, high] = (made.interval ?? [made.gain, made.gain]).map(overOriginal);
     return { ...mark, y: overOriginal(made.gain), low, high };
   });
@@ -26,7 +26,7 @@ function gainMarks(head, tries) {
 /** The kept tries set the scale. One that is ten times slower is pinned to the edge, not left to flatten the rest. */
 function gainExtent(marks, holdout) {
   const scored = marks.filter((mark) => mark.y !== undefined);
-  const tops = scored.map((mark) => (mark.made.keep ? mark.high : mark.y));
+  const tops = scored.map((mark) => (isKept(mark.made) ? mark.high : mark.y));
   const top = Math.max(0.02, ...tops, ...marks.map((mark) => mark.base + mark.band), holdout?.high ?? 0);
   const lowest = Math.min(0, ...scored.map((mark) => mark.low), ...marks.map((mark) => mark.base - mark.band));
   const bottom = Math.min(Math.max(lowest, -Math.max(0.1, top / 2)), holdout?.low ?? 0);
@@ -59,8 +59,8 @@ function scoreScale(head, tries, final) {
   }
   let base = start;
   const marks = tries.map((made) => {
-    const mark = { made, x: made.number, base, band: detectable * (start || 1), ...measured(made) };
-    if (made.keep) base = made.after;
+    const mark = { made, x: made.try, base, band: detectable * (start || 1), ...measured(made) };
+    if (isKept(made)) base = made.after;
     return mark;
   });
   const holdout = final && measured(final);
@@ -83,7 +83,7 @@ function checkScale(tries) {
 const isScored = (head) => head.kind === "prompt" && head.metric === "score";
 
 function scaleFor(head, tries) {
-  if (head.kind === "image") return checkScale(tries);
+  if (isImage(head)) return checkScale(tries);
   const final = head.outcome?.verdict?.interval && head.outcome.verdict;
   return (isScored(head) ? scoreScale : gainScale)(head, tries, final);
 }

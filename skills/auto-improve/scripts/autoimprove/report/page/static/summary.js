@@ -4,6 +4,7 @@ const UNPROVEN = {
   "no-improvement": "No real improvement",
   "failed-holdout": "Failed the holdout",
   aborted: "Aborted",
+  carried: "Carried into a new run",
 };
 
 const figure = (label, value, ...rest) => h("div.figure", h("h2", label), value, rest);
@@ -22,10 +23,11 @@ function result(head, tries) {
   }
   if (head.outcome) {
     const tone = head.outcome.name === "failed-holdout" ? "bad" : "";
-    const detail = dotted("The original is in place", verdict && `holdout ${percent(verdict.gain)}`, measured);
+    const target = head.outcome.restored ? "The original is in place" : "The target is left as it stood";
+    const detail = dotted(target, verdict && `holdout ${percent(verdict.gain)}`, measured);
     return figure("Result", h(`strong.wordy.${tone}`, UNPROVEN[head.outcome.name]), h("p", detail));
   }
-  const best = scaleFor(head, tries).marks.findLast((mark) => mark.made.keep);
+  const best = scaleFor(head, tries).marks.findLast((mark) => isKept(mark.made));
   const reach = head.baseline?.detectable && `smallest detectable gain ${percent(head.baseline.detectable)}`;
   return figure(
     best && isScored(head) ? "Score so far" : "Gain so far",
@@ -38,7 +40,7 @@ function result(head, tries) {
 }
 
 function bestPicture(head, tries, source) {
-  const best = tries.findLast((made) => made.keep);
+  const best = tries.findLast(isKept);
   if (!best) return figure("Best image", h("strong.wordy", "None yet"));
   const score = h(`strong.${best.details.score === best.details.of ? "good" : ""}`, points(best));
   return h(
@@ -49,10 +51,10 @@ function bestPicture(head, tries, source) {
 }
 
 function effort(head, tries) {
-  const kept = tries.filter((made) => made.keep).length;
-  const streak = head.kind === "image" ? count(head.flat, "stall") : `${head.flat} in a row without a keep`;
+  const kept = tries.filter(isKept).length;
+  const streak = isImage(head) ? count(head.flat, "stall") : `${head.flat} in a row without a keep`;
   return figure(
-    head.kind === "image" ? "Variants kept" : "Tries kept",
+    isImage(head) ? "Variants kept" : "Tries kept",
     h("strong", `${kept}`, h("small", ` of ${tries.length.toLocaleString("en")}`)),
     h("p", head.flat && !head.outcome ? streak : ""),
   );
@@ -73,11 +75,14 @@ function budget(head) {
   return figure("Budget left", meters);
 }
 
+function evidence(head) {
+  const checked = head.outcome?.checked ?? [];
+  return checked.length && figure("What the final version was checked on", checkedList(checked));
+}
+
 function notices(head) {
   const notes = [...(head.outcome?.notes ?? []), head.outcome?.commit && `committed as ${head.outcome.commit}`];
-  if (head.kind === "image" && head.state === "open" && !head.failure) {
-    notes.push(`paused: \`auto-improve illustrate --resume ${head.id}\` carries on`);
-  }
+  if (head.resume && head.state === "open" && !head.failure) notes.push(`paused: ${head.resume}`);
   const failure = head.state !== "running" && head.failure && h("p.notice.bad", { role: "alert" }, prose(head.failure));
   return [failure, present(notes).map((note) => h("p.notice", prose(note)))];
 }

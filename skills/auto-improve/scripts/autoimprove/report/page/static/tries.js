@@ -1,6 +1,6 @@
 // One try of a code, text or prompt run: a row that opens to show why, what moved and the diff.
 
-const nameOf = (made) => (made.details.label ? `variant ${made.details.label}` : `try ${made.number}`);
+const nameOf = (made) => (made.details.label ? `variant ${made.details.label}` : `try ${made.try}`);
 
 function diffView(text) {
   if (text === undefined) return h("p.quiet", prose("Left out to keep this file small; `auto-improve show` has it."));
@@ -47,28 +47,29 @@ function tryBody(made, opinions, source) {
     made.paired && "paired mutation",
   );
   const diff = h("div");
-  source.diff(made.number).then(
+  source.diff(made.try).then(
     (text) => fill(diff, diffView(text)),
     (error) => fill(diff, h("p.bad", `The diff did not load: ${error.message}`)),
   );
   const notes = made.notes.map((note) => h("p.quiet", prose(note)));
   const why = made.why && h(`pre.why.${toneOf(made)}`, made.why);
-  return h("div.body", h("p.quiet", facts), notes, why, movedExamples(made.details), diff, opinions.view());
+  const checked = made.checked.length && h("div", h("h3", "Checked"), checkedList(made.checked));
+  return h("div.body", h("p.quiet", facts), notes, checked, why, movedExamples(made.details), diff, opinions.view());
 }
 
 function tryRow(made, opinions, source) {
   const { fixed, broken } = made.details;
   const summary = h(
     "summary",
-    h("span.number", `${made.number}`),
+    h("span.number", `${made.try}`),
     verdictBadge(made),
     h("span.note", made.note, opinions.flag),
     h("span.tally", fixed && `fixed ${fixed.length}, broke ${broken.length}`),
-    h(`span.gain.${made.keep ? "good" : ""}`, made.gain !== null && percent(made.gain)),
+    h(`span.gain.${isKept(made) ? "good" : ""}`, made.gain !== null && percent(made.gain)),
     h("span.interval", range(made.interval)),
   );
   // A body is built when it is first opened, which is what keeps a thousand rows quick.
   const ontoggle = () => row.childElementCount === 1 && row.append(tryBody(made, opinions, source));
-  const row = h(`details.try.${made.keep ? "kept" : "lost"}`, { id: `try-${made.number}`, ontoggle }, summary);
+  const row = h(`details.try.${isKept(made) ? "kept" : "lost"}`, { id: `try-${made.try}`, ontoggle }, summary);
   return row;
 }

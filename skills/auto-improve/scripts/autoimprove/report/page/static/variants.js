@@ -3,7 +3,7 @@
 const points = ({ details }) => (details.score == null ? "no score" : `${details.score}/${details.of}`);
 
 function picture(made, source) {
-  const src = made.details.image && source.picture(made.number);
+  const src = made.details.image && source.picture(made.try);
   if (!src) return h("div.picture.absent", "No image");
   const image = () => h("img", { src, alt: made.details.subject, loading: "lazy" });
   const enlarge = () => {
@@ -43,10 +43,10 @@ function subjectText(subject, parent) {
 function variantCard(made, opinions, source, parent) {
   const { label, aim, subject } = made.details;
   return h(
-    `article.variant.${made.keep ? "kept" : "lost"}`,
-    { id: `try-${made.number}`, tabindex: -1, "aria-label": nameOf(made) },
+    `article.variant.${isKept(made) ? "kept" : "lost"}`,
+    { id: `try-${made.try}`, tabindex: -1, "aria-label": nameOf(made) },
     picture(made, source),
-    h("header", h("h4", label ?? `${made.number}`), verdictBadge(made), h("strong", points(made))),
+    h("header", h("h4", label ?? `${made.try}`), verdictBadge(made), h("strong", points(made))),
     h("p.subject", subjectText(subject, parent?.details.subject)),
     h("p.quiet", dotted(aim && `Aim: ${words(aim)}`, made.why)),
     reasons(withResult(made, false)),

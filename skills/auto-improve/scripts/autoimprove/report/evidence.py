@@ -1,0 +1,55 @@
+"""What stands behind a run's outcome: the checks that were made, and what to know before trusting it."""
+
+import re
+
+from autoimprove.run.records import Outcome, Try
+from autoimprove.run.store import Store
+
+# The ratchet's notes on the working tree. They were for the moment of the try, and say nothing of the code.
+PASSING_NOTES = ("`auto-improve show ", "edits outside the target")
+
+
+def outcome_of(store: Store) -> Outcome:
+    assert store.run.outcome
+    return store.run.outcome
+
+
+def final_tries(store: Store) -> list[Try]:
+    """The kept tries that are part of the version left in place."""
+    outcome, kept = outcome_of(store), store.with_reason("better")
+    last = max((made.number for made in kept if made.candidate == outcome.version), default=0)
+    return [made for made in kept if made.number <= last and outcome.outcome == "improved"]
+
+
+def checked(store: Store) -> list[str]:
+    """What the final version was checked on, and what was left out."""
+    outcome = outcome_of(store)
+    return outcome.verdict.checked if outcome.verdict and outcome.outcome == "improved" else []
+
+
+def judges_notes(store: Store) -> list[str]:
+    """On the final version and on the tries that led to it, once each."""
+    verdict = outcome_of(store).verdict
+    final = verdict.notes if verdict else []
+    # A note that the final comparison repeats has newer figures there, for the whole change.
+    repeated = set(map(_without_figures, final))
+    first_seen: dict[str, int] = {}
+    for made in final_tries(store):
+        for note in made.verdict.notes:
+            if _without_figures(note) not in repeated and not any(mark in note for mark in PASSING_NOTES):
+                first_seen.setdefault(note, made.number)
+    return [*final, *(f"try {number}: {note}" for note, number in first_seen.items())]
+
+
+def _without_figures(note: str) -> str:
+    return re.sub(r"\d[\d.,]*", "N", note)
+
+
+def caveats(store: Store) -> list[str]:
+    outcome, brief = outcome_of(store), store.run.brief
+    notes = [*outcome.notes, *judges_notes(store)]
+    if outcome.verdict and brief.runs_code and not (brief.holdout.inputs or brief.holdout.command):
+        notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
+    if outcome.outcome == "improved" and brief.oracle.must_keep:
+        notes.append("the oracle checks wording, not meaning: read the result before you use it")
+    return list(dict.fromkeys(notes))
