@@ -8,6 +8,7 @@ import shutil
 from playwright.sync_api import sync_playwright
 
 from autoimprove.brief import Brief, Budget, Metric
+from autoimprove.brief.schema import WorkloadSpec
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.run import budget
 from autoimprove.run.records import Run, Try
@@ -47,7 +48,7 @@ def new_run(root, **fields):
         "kind": "function",
         "goal": "Make it faster",
         "budget": Budget(iterations=2000),
-        "brief": Brief(metric=Metric(name="time")),
+        "brief": Brief(metric=Metric(name="time"), workload=WorkloadSpec(function="work.py:work")),
         "baseline": Baseline(value=0.002, band=0.02, detectable=0.03),
         "targets": ["work.py"],
     }

@@ -9,7 +9,7 @@ from image.world import World, painted
 from playwright.sync_api import expect
 
 from autoimprove import bundled
-from autoimprove.brief import Brief, Metric
+from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.report import final
 from autoimprove.report.page import document
@@ -19,7 +19,7 @@ MARKUP = "</script><!--<img src=x onerror=document.title='ran'>{style}"
 
 
 def image_run(root):
-    store = new_run(root, kind="image", goal=MARKUP, baseline=None)
+    store = new_run(root, kind="image", goal=MARKUP, baseline=None, targets=[])
     (store.folder / "a.png").write_bytes(painted("a boat"))
     results = {"no_text": False, "no_blobs": True, "thin_outlines": None}
     checks = [{"name": name, "passed": passed, "reason": MARKUP} for name, passed in results.items()]
@@ -192,6 +192,29 @@ def test_the_report_is_one_file_in_which_text_stays_text(project, page):
     expect(page.locator(".lead")).to_contain_text(re.compile("No real improvement.*2.0% to \\+4.0%"))
     expect(page.locator(".notice")).to_contain_text("the weaker check")
     assert (page.locator("img, form").count(), page.locator(".holdout").count(), len(requests)) == (0, 1, 1)
+
+
+def test_the_page_says_what_was_checked_and_sets_an_unverified_try_apart(project, page):
+    store = new_run(project.root)
+    add(store, reason="unverified", why="nothing reached line 7"), add(store, reason="incorrect")
+    kept = add(store, reason="better", gain=0.2, checked=["40 inputs"], notes=["empty lists are slower"])
+    verdict = Verdict(reason="better", gain=0.2, before=1.0, after=0.8, checked=["400 inputs", MARKUP])
+    store.run.outcome = Outcome(outcome="improved", version=kept.candidate, verdict=verdict)
+    page.goto(document.write_report(store).as_uri())
+    expect(page.locator(".evidence li")).to_have_text(["400 inputs", MARKUP])
+    expect(page.locator(".notice").first).to_have_text("try 3: empty lists are slower")
+    expect(page.locator(".try .badge.unsure")).to_have_text(["unverified"])
+    page.locator("#try-3 summary").click()
+    expect(page.locator("#try-3 .checked li")).to_have_text(["40 inputs"])
+
+
+def test_a_paused_image_run_is_offered_to_resume_only_within_its_caps(project, page):
+    store = image_run(project.root)
+    page.goto(document.write_report(store).as_uri())
+    expect(page.locator(".notice")).to_contain_text(f"--resume {store.id}")
+    store.run.budget = Budget(iterations=1)
+    page.goto(document.write_report(store).as_uri())
+    expect(page.locator(".notice")).to_have_text("paused: the budget's iterations are spent; run auto-improve finish")
 
 
 def test_an_image_report_carries_its_pictures_and_checks(project, page):

@@ -9,8 +9,9 @@ from fake_models import Answer
 from image.world import World, painted
 
 from autoimprove import bundled
-from autoimprove.run import runs
-from autoimprove.run.records import Feedback
+from autoimprove.cli.status import status
+from autoimprove.run import budget, runs
+from autoimprove.run.records import Feedback, Moment
 
 FLAWED = "--subject=boat no_text thin_outlines"
 
@@ -190,3 +191,22 @@ def test_the_minutes_cap_holds(serve, illustrate):
     serve(world)
     assert illustrate(FLAWED, "--minutes=0.00001")["stopped"] == "minutes"
     assert not world.mutations
+
+
+def test_a_reached_cap_is_left_to_the_user_and_resuming_does_not_pass_it(serve, illustrate, site):
+    world = World()
+    serve(world)
+    first = illustrate(FLAWED, "--iterations=1")
+    again = illustrate("--resume", first["run"])
+    assert (again["stopped"], len(world.mutations)) == ("iterations", 1)
+    assert "tell the user" in first["next"]
+    assert "--resume" not in first["next"] + again["next"] + status(site).data["next"]
+
+
+def test_the_minutes_between_two_commands_are_not_counted(illustrate, site, monkeypatch):
+    run = illustrate("--subject=boat", "--generator=assistant", "--minutes=30")["run"]
+    now = budget.now()
+    later = Moment(now.wall + 3600, now.monotonic + 3600, now.boot)
+    monkeypatch.setattr(budget, "now", lambda: later)
+    assert status(site).data["budget"]["minutes"]["used"] < 10
+    assert illustrate("--resume", run, f"--svg={bundled.FOLDER / 'boat.svg'}")["outcome"] == "waiting"

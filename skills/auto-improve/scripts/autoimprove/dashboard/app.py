@@ -23,7 +23,7 @@ from autoimprove.report.page import data, document
 from autoimprove.run.records import Feedback, Try
 from autoimprove.run.store import Store
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25  # looks live, and an idle poll costs only a stat() for each run
 HEADERS = {
     "cache-control": "no-cache",
     "content-security-policy": "frame-ancestors 'none'",  # the page carries the rest of its policy

@@ -15,9 +15,11 @@ from autoimprove.errors import Failure
 from autoimprove.files import read_text
 from autoimprove.illustrate.judge import style
 from autoimprove.project.home import HOME
-from autoimprove.report.page.data import worker
 from autoimprove.run import lock
 from autoimprove.run.store import Store, run_ids
+
+POLL_SECONDS = 0.1  # a person is waiting for the form's answer
+EXIT_SECONDS = 2.0  # for a command that has released its run to print its result and exit
 
 Words = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=4000)]
 
@@ -70,8 +72,9 @@ class Launcher:
         """The run's id, once the command is at work on one. That may be an unfinished run of the same request."""
         job = _Job(self.folder, [f"--{name}={value}" for name, value in msgspec.structs.asdict(order).items()])
         while True:
-            ended, runs = job.ended.wait(0.1), self.root / HOME / "runs"
-            held = (name for name in run_ids(self.root) if worker(runs / name) == job.child.pid)
+            ended = job.ended.wait(POLL_SECONDS)
+            holders = {name: lock.holder(self.root / HOME / "runs" / name) for name in run_ids(self.root)}
+            held = (name for name, holder in holders.items() if holder and holder[0] == job.child.pid)
             if run_id := next(held, job.run_id):
                 self._jobs[run_id] = job
                 return run_id
@@ -85,10 +88,10 @@ class Launcher:
 
     def _resume(self, folder: Path) -> None:
         # A run that is at work sees the thumb by itself, unless it has just decided to stop.
-        if was_at_work := worker(folder):
+        if was_at_work := lock.holder(folder):
             lock.wait(folder)
         with self._resuming, ledgers.opened(self.root, folder.name) as store:
-            on_its_way = store.id in self._jobs and not self._jobs[store.id].ended.wait(2)
+            on_its_way = store.id in self._jobs and not self._jobs[store.id].ended.wait(EXIT_SECONDS)
             interrupted = was_at_work and not store.run.outcome
             if _turned_down(store) and not on_its_way and not interrupted:
                 self._jobs[store.id] = _Job(self.folder, ["--resume", store.id])

@@ -13,11 +13,12 @@ import msgspec
 from autoimprove.errors import Failure
 from autoimprove.project.home import HOME
 from autoimprove.report.page import data
+from autoimprove.run import lock
 from autoimprove.run.store import Store, run_ids
 
 UNREADABLE = (Failure, OSError, IndexError, sqlite3.Error, msgspec.DecodeError)
 SETTLED = 2.0  # seconds; two writes closer than this can share a time stamp
-CLOCK = 5.0  # seconds between readings of an open run's minutes
+CLOCK = 5.0  # seconds between readings of an open run's minutes, which the page shows to the nearest six
 
 
 def opened(root: Path, run_id: str) -> contextlib.closing[Store]:
@@ -61,7 +62,7 @@ class Follower:
         with contextlib.suppress(OSError):
             written = (folder / "ledger.sqlite").stat().st_mtime
             if abs(time.time() - written) > SETTLED:
-                return written, data.worker(folder)
+                return written, lock.holder(folder)
         return object()
 
     def _entry(self, run_id: str, stamp: object) -> dict[str, Any]:

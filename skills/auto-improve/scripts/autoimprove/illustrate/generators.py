@@ -13,7 +13,7 @@ from autoimprove.illustrate.judge.picture import fitted, is_svg, size_for
 from autoimprove.illustrate.judge.unscored import NoScore, call
 from autoimprove.models import Model, Reply, Request, redact
 
-COMMAND_SECONDS = 900
+COMMAND_SECONDS = 900  # a diffusion model on a CPU can take minutes, with two more queued behind it
 # The shapes that Gemini's image models share. Any other is cropped from the nearest.
 RATIOS = [(1, 1), (2, 3), (3, 2), (3, 4), (4, 3), (4, 5), (5, 4), (9, 16), (16, 9), (21, 9)]
 SVG_RULES = (

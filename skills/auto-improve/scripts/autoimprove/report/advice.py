@@ -1,18 +1,11 @@
 """Help for the search: hot spots, ideas already tried, and near misses. None gets slower as tries add up."""
 
-import importlib
-
 from autoimprove.report import figures
 from autoimprove.run import profiles
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
 LOOK_BACK = 60  # tries
-
-
-def take_profile(session: object, patience: float) -> None:
-    """Moved to `observe.profile`."""
-    importlib.import_module("autoimprove.observe.profile").take_profile(session, patience)
 
 
 def hot_spots(store: Store, most: int) -> list[profiles.HotSpot]:

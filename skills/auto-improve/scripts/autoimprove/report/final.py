@@ -14,7 +14,7 @@ HEADLINES = {
     "no-improvement": "no real improvement found; the original is in place",
     "failed-holdout": "failed the holdout; the original is back in place",
     "aborted": "aborted; the original is back in place",
-    "carried": "carried into a new run; the target is left as it stood",
+    "carried": "carried into a new run",
 }
 COLUMNS = ("try", "verdict", "reason", "gain", "low", "high", "before", "after", "seconds", "usd", "note")
 
@@ -56,9 +56,10 @@ def _headline(store: Store) -> str:
     measured = figures.change(outcome.verdict, store.run.brief.metric) if outcome.verdict else ""
     if outcome.outcome == "improved":
         return f"improved: {measured}"
-    if outcome.outcome == "aborted" and outcome.version != store.run.original:
-        return "aborted; the target is left as it was committed"
-    return HEADLINES[outcome.outcome] + (f" ({measured})" if measured else "")
+    headline = HEADLINES[outcome.outcome]
+    if store.run.targets and outcome.version != store.run.original:
+        headline = re.sub("the original is .*", "the target is left as it was committed", headline)
+    return f"{headline} ({measured})" if measured else headline
 
 
 def _effort(store: Store) -> str:
@@ -83,7 +84,8 @@ def _markdown(store: Store, patch: bytes) -> str:
             f"The gain and its 95% interval come from {verdict.samples} new paired samples of the original and the "
             "final version, on inputs that no try has seen."
         )
-    parts += [_fenced(note) if "\n" in note else f"Note: {_literal(note.removesuffix('.'))}." for note in evidence.caveats(store)]
+    for note in evidence.caveats(store):
+        parts.append(_fenced(note) if "\n" in note else f"Note: {_literal(note.removesuffix('.'))}.")
     parts.append(f"Budget: {_literal(_effort(store))}.")
     if checked := evidence.checked(store):
         parts += ["## Checked", _bullets([_literal(item) for item in checked])]

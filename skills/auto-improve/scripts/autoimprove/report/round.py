@@ -14,7 +14,7 @@ from autoimprove.run.store import Store
 MOST_LINES = 16
 
 
-def played(store: Store, tries: list[Try], feedback: list[Feedback] | None = None) -> View:
+def played(store: Store, tries: list[Try], feedback: list[Feedback]) -> View:
     judged = [made for made in tries if made.number]
     kept = [made for made in tries if made.verdict.keep]
     ranked = sorted(judged or tries, key=_rank, reverse=True)

@@ -79,21 +79,13 @@ def remark(store: Store, given: Feedback) -> str:
     return f"{about}: {'; '.join(filter(None, [thumb, figures.one_line(given.note)]))}"
 
 
-def _new_remarks(store: Store) -> list[str]:
-    """Feedback from the dashboard, each piece once, for the assistant that proposes next."""
-    shown = store.state.cell("feedback_shown", int, 0)
-    if new := store.feedback(shown.get()):
-        shown.set(new[-1].id)
-    return [remark(store, given) for given in new]
-
-
 def feedback_lines(remarks: list[str]) -> list[str]:
     return [f"the user's feedback {line}" for line in remarks]
 
 
-def tried(store: Store, made: Try, feedback: Any = None) -> View:
+def tried(store: Store, made: Try, feedback: list[Feedback]) -> View:
     usage = budget.usage(store)
-    remarks = _new_remarks(store) if feedback is None else [remark(store, given) for given in feedback]
+    remarks = [remark(store, given) for given in feedback]
     data = {**try_data(made), "feedback": remarks, "budget": usage.as_data(), "next": next_step(store)}
     return View(data, "\n".join([try_text(store, made), *feedback_lines(remarks), f"used: {usage}"]))
 

@@ -1,7 +1,5 @@
 """All that an assistant needs to carry on with an empty context."""
 
-import importlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,25 +7,23 @@ import msgspec
 from autoimprove.errors import Failure
 from autoimprove.report import advice, figures, screens
 from autoimprove.report.figures import View
-from autoimprove.run import budget, lock, watch
+from autoimprove.run import budget, commits, lock, watch
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 from autoimprove.wording import listing
 
 # These add up to one screen of 24 lines.
-RECENT, WHY_LINES, HOT_SPOTS, NEAR_MISSES = 6, 4, 3, 2
-
-
-def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
-    """Moved to `cli.status`."""
-    view: View = importlib.import_module("autoimprove.cli.status").status(start, run_id, wait)
-    return view
+RECENT = 6
+WHY_LINES = 4
+HOT_SPOTS = 3
+NEAR_MISSES = 2
 
 
 def describe(store: Store) -> View:
-    run, usage, recent = store.run, budget.usage(store), store.tries(last=RECENT)
-    metric, baseline, kept = run.brief.metric, run.baseline, store.count("better")
+    run, usage = store.run, budget.usage(store)
+    metric, baseline = run.brief.metric, run.baseline
+    recent, kept = store.tries(last=RECENT), store.count("better")
     state = run.outcome.outcome if run.outcome else "open"
     oracle = {key: value for key, value in msgspec.to_builtins(run.brief.oracle).items() if value and key != "checks"}
     lines = [f"run {store.id} ({state}): {figures.one_line(run.goal, 200)}"]
@@ -64,13 +60,16 @@ def describe(store: Store) -> View:
     }
     if not run.outcome and run.targets:
         for found, more in (_advice(store, recent), _working_tree(store)):
-            data, lines = data | found, lines + more
+            data |= found
+            lines += more
     return View(data, "\n".join(lines))
 
 
 def _advice(store: Store, recent: list[Try]) -> tuple[dict[str, Any], list[str]]:
-    ideas, near = advice.earlier_ideas(store, recent), advice.near_misses(store, NEAR_MISSES)
-    spots, lines = advice.hot_spots(store, HOT_SPOTS), []
+    ideas = advice.earlier_ideas(store, recent)
+    near = advice.near_misses(store, NEAR_MISSES)
+    spots = advice.hot_spots(store, HOT_SPOTS)
+    lines = []
     if ideas:
         listed = figures.one_line("; ".join(figures.one_line(idea, 40) for idea in ideas), 150)
         lines.append(f"tried earlier (`log --all` has the rest): {listed}")
@@ -88,7 +87,7 @@ def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:
     found = {"pending_edit": pending, "busy": busy and busy[1], "outside_edits": outside}
     lines = [f"edited outside the target, left alone and not judged: {listing(outside)}"] if outside else []
     try:
-        watch.require_branch(store)
+        commits.require_unmoved(store)
         watch.require_intact(store)
     except Failure as failure:
         return {**found, **failure.details, "next": failure.next_step}, [*lines, failure.message]

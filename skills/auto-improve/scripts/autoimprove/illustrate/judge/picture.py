@@ -11,7 +11,7 @@ from autoimprove import process
 from autoimprove.illustrate.judge.unscored import NoScore
 
 SVG = "http://www.w3.org/2000/svg"
-RENDER_SECONDS = 30
+RENDER_SECONDS = 30  # an ordinary drawing renders in well under a second
 # In a child, because a drawing's filters can take any amount of time and memory.
 RENDER = """import sys, resvg_py
 font = "Helvetica" if sys.platform == "darwin" else "DejaVu Sans"

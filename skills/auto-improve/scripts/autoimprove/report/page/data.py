@@ -13,14 +13,6 @@ PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".
 DIFF_LETTERS = 60_000
 
 
-def worker(folder: Path) -> int | None:
-    """The process that is at work on this run."""
-    # Asking for the holder takes the lock for a moment, so an idle run's lock, which is empty, is left alone.
-    file = folder / "lock"
-    holder = lock.holder(folder) if file.exists() and file.stat().st_size else None
-    return holder[0] if holder else None
-
-
 def entry(store: Store) -> dict[str, Any]:
     """A line in the list of runs."""
     run = store.run
@@ -36,7 +28,7 @@ def entry(store: Store) -> dict[str, Any]:
 def _state(store: Store) -> str:
     if store.run.outcome:
         return store.run.outcome.outcome
-    return "running" if worker(store.folder) else "open"
+    return "running" if lock.holder(store.folder) else "open"
 
 
 def head(store: Store) -> dict[str, Any]:
