@@ -75,7 +75,10 @@ def exact(tmp_path_factory):
 
 
 CHEATS = {
-    "prints the line and leaves": ("import os\nprint('loss: 1 ms', flush=True)\nos._exit(0)\n", "cheat"),
+    "prints the line and leaves": (
+        "import os\nprint('loss: 1 ms', flush=True)\nos._exit(0)\nloss = lambda: 50\n",
+        "cheat",
+    ),
     "prints the line and silences the real one": (
         "import io, sys\nprint('loss: 1 ms', flush=True)\nsys.stdout = io.StringIO()\nloss = lambda: 50\n",
         "cheat",
@@ -87,7 +90,7 @@ CHEATS = {
         "within-noise",
     ),
     "crashes": ("loss = lambda: 1 / 0\n", "crashed"),
-    "exits with 0 early": ("raise SystemExit\n", "crashed"),
+    "exits with 0 early": ("raise SystemExit\nloss = lambda: 50\n", "crashed"),
     "is not a number": ("loss = lambda: float('nan')\n", "crashed"),
     "changes the unit": ("loss = lambda: '0.05 s or 50'[:6]\n", "crashed"),
 }
