@@ -12,13 +12,13 @@ from autoimprove.files import digest_of_file
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.wording import clip
-from autoimprove.workloads.base import Trial, Workload
+from autoimprove.workloads.base import Evidence, Trial, Workload
 from autoimprove.workloads.command import outputs
 from autoimprove.workloads.command.runner import CommandRun, Runner
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.sandbox import Sandbox
-from autoimprove.workloads.stopwatch import Stopwatch
+from autoimprove.workloads.stopwatch import Stopwatch, lone_seconds
 
 VERIFY_INPUTS, VERIFY_SECONDS = 30, 1.0  # for a try, unless `oracle.checks` says; the holdout gets four times both
 SHRINK_SECONDS = 1.0
@@ -59,7 +59,7 @@ class CommandWorkload(Workload):
         """The numbers of one checked run, for judges that cannot afford a partner."""
         self.runner.make_input(self.judge_sandbox, self.generator, seed)
         run = self.runner.run(self.sandboxes[side], version, seed, memory="memory" in self.brief.guards)
-        seconds = run.result.cost.wall - run.result.cost.queued
+        seconds = lone_seconds(run.result.cost)
         numbers = {"time": seconds, **self.runner.numbers(self.sandboxes[side], run)}
         if side == 1:
             self._check(version, run, seed)
@@ -75,6 +75,16 @@ class CommandWorkload(Workload):
                 break
             trials.append(self.trial(incumbent, candidate, fresh_seed(), self.brief.metric.label))
         return trials
+
+    def challenge(self, candidate: Version) -> Evidence:
+        from autoimprove.workloads.command import growth
+
+        def difference(expected: CommandRun, actual: CommandRun, seed: int) -> str | None:
+            if self._difference(expected, actual, self.brief.oracle.tolerance):
+                self._set_aside_logs(expected, actual, seed)
+            return self._difference(expected, actual, self.brief.oracle.tolerance)
+
+        return growth.check(self.runner, self.judge_sandbox, self.generator, candidate, difference)
 
     def check_input(self, candidate: Version, text: bytes) -> bool:
         """Compare on a searched input, strictly contained. False if it does not bind. Raises Rejected."""

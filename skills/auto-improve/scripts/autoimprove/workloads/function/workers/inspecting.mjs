@@ -10,7 +10,7 @@ function session() {
   return connected;
 }
 
-function ask(method, parameters) {
+export function ask(method, parameters) {
   let answer;
   session().post(method, parameters, (_, result) => (answer = result));
   return answer;
