@@ -7,6 +7,7 @@ import sys
 import pytest
 from projects import PROSE, Project
 
+from autoimprove import version
 from autoimprove.run import snapshot
 
 SHORTER = "Refunds are paid within 30 days.\n"
@@ -107,3 +108,35 @@ def test_a_folder_that_its_repository_ignores_is_a_project_of_its_own(project):
     project.write(".gitignore", "scratch/\n").committed()
     inner = Project(project / "scratch" / "deep").prose().begin()
     assert inner.store.root == inner.root
+
+
+@pytest.fixture
+def hard_linked(project):
+    project.prose()
+    os.link(project / "docs/copy.txt", project.root.parent / "twin.txt")
+    return project.begin()
+
+
+def test_a_revert_reaches_a_hard_link(hard_linked):
+    assert not hard_linked.attempt("Wrong.").keep
+    assert (hard_linked.read("docs/copy.txt"), hard_linked.read("../twin.txt")) == (PROSE, PROSE)
+
+
+def test_a_write_in_place_that_is_cut_short_is_completed_by_the_next_command(hard_linked, monkeypatch):
+    def cut_short(path, data, mode):
+        path.write_bytes(data[:9])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(version, "_write_in_place", cut_short)
+    with pytest.raises(KeyboardInterrupt):
+        hard_linked.attempt("Wrong.")
+    hard_linked.cli("status")
+    assert hard_linked.read("../twin.txt") == PROSE
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_revert_keeps_the_owner(project):
+    os.chown(project.prose() / "docs/copy.txt", 1234, 5678)
+    project.begin().attempt("Wrong.")
+    status = (project / "docs/copy.txt").stat()
+    assert (project.read("docs/copy.txt"), status.st_uid, status.st_gid) == (PROSE, 1234, 5678)

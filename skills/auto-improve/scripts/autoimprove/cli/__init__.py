@@ -17,6 +17,7 @@ auto_improve = Program(
         "show": "inspect:show",
         "finish": "loop:finish",
         "abort": "loop:abort",
+        "clean": "loop:clean",
         "run": "unattended:run",
         "snapshot": "by_hand:snapshot",
         "revert": "by_hand:revert",

@@ -1,4 +1,4 @@
-"""Commands that judge the target or end the run."""
+"""Commands that judge the target, end the run, or tidy up after it."""
 
 import sys
 from pathlib import Path
@@ -8,6 +8,7 @@ import click
 from autoimprove import extras
 from autoimprove.cli.inspect import run_option
 from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.errors import Misuse
 from autoimprove.report import final, screens
 from autoimprove.report.figures import View
 from autoimprove.run import background, ratchet, runs
@@ -83,15 +84,20 @@ def _end_image_run(store: Store) -> View:
 def finish(commit: bool, run_id: str | None, foreground: bool) -> None:
     """Compare original and final on the holdout, and write the report."""
     store = runs.to_end(Path.cwd(), run_id, "finish")
+    if not store.run.targets and commit:
+        raise Misuse(f"run {store.id} is an image run, with nothing to commit", "leave out --commit, or add --run ID")
     if not store.run.targets:
         emit(*_end_image_run(store))
         return
     _detach_if_slow(store, foreground)
     with on(store, "finish", progress) as session:
         ending.finish(session)
-        if commit:
-            ending.commit(session, final.commit_message(store))
-        emit(*final.publish(store))
+        try:
+            if commit:
+                ending.commit(session, final.commit_message(store))
+        finally:  # the report does not depend on the commit
+            view = final.publish(store)
+        emit(*view)
 
 
 @click.command()
@@ -104,3 +110,16 @@ def abort(run_id: str | None) -> None:
         emit(*final.publish(ending.abort(store.root, store.id)))
     else:
         emit(*_end_image_run(store))
+
+
+@click.command()
+@json_option
+def clean() -> None:
+    """Free what ended runs no longer need.
+
+    That is their copies of this project, and stale copies in the cache. Ledgers, reports and open runs are kept.
+    """
+    from autoimprove.run.clean import clean
+
+    freed = clean(Path.cwd())
+    emit({"freed_bytes": freed, "next": ""}, f"freed {freed / 1e6:,.1f} MB")

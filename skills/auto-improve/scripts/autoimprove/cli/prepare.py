@@ -2,12 +2,15 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
 from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.run.store import Store
 
 brief_argument = click.argument(
     "brief",
@@ -48,17 +51,46 @@ def audit(brief: Path) -> None:
 @click.command()
 @brief_argument
 @click.option("--worktree", is_flag=True, help="Work in a new git worktree that carries your uncommitted changes.")
+@click.option("--carry", metavar="RUN", help="Go on from that run, under a changed brief or on a newer commit.")
 @click.option("--foreground", is_flag=True, help="End with the shell, even if the judge may be slow.")
 @json_option
-def start(brief: Path, worktree: bool, foreground: bool) -> None:
-    """Audit, freeze the judge and take the baseline."""
+def start(brief: Path, worktree: bool, carry: str | None, foreground: bool) -> None:
+    """Audit, freeze the judge and take the baseline.
+
+    With --carry, what RUN had kept is merged with any new commits and judged as the first try. RUN ends if it is open.
+    """
     from autoimprove.audit import examine
     from autoimprove.report import readiness, screens
-    from autoimprove.run import background, start
+    from autoimprove.run import background, runs, start
 
+    context = click.get_current_context()
+    if carry is not None and (worktree or not carry):
+        raise click.UsageError("--carry takes a run's id and works in that run's folder, so not with --worktree.")
+    old = runs.find(Path.cwd(), carry) if carry else None
+    if old and not old.run.targets:
+        raise click.UsageError(f"run {old.id} is an image run: use `auto-improve illustrate --resume`.")
+    if old and context.get_parameter_source("brief") is ParameterSource.DEFAULT:
+        brief = old.root / old.run.brief_path
     if not foreground and background.may_be_slow(brief):
         progress("if the shell gives up, this carries on, and `auto-improve status --wait` collects it")
-        sys.exit(background.follow([*click.get_current_context().meta["arguments"], "--foreground"]))
+        sys.exit(background.follow([*context.meta["arguments"], "--foreground"]))
+    if old:
+        emit(*_carry(old, brief))
+        return
     store, findings = start.start(brief, examine, progress, worktree)
     data, text = readiness.ready(findings)
     emit(*screens.started(store, text, data))
+
+
+def _carry(old: Store, brief: Path) -> tuple[dict[str, Any], str]:
+    from autoimprove.audit import examine
+    from autoimprove.report import final, readiness, screens
+    from autoimprove.run import carry
+
+    store, findings, made, notes = carry.carry(old, brief, examine, progress)
+    final.publish(old)
+    final.write_results(store)
+    data, text = readiness.ready(findings)
+    lines = [text, *([screens.try_text(store, made)] if made else []), *notes]
+    carried = {"from": old.id, "try": made and screens.try_data(made), "notes": notes}
+    return screens.started(store, "\n".join(lines), {**data, "carried": carried})

@@ -21,6 +21,11 @@ class Blob(NamedTuple):
     mode: str  # as git writes it, such as 100644
     id: str
 
+    @property
+    def is_file(self) -> bool:
+        """Not a link or a submodule."""
+        return self.mode.startswith("100")
+
 
 def _environment() -> dict[str, str]:
     return {
@@ -31,7 +36,10 @@ def _environment() -> dict[str, str]:
 
 def _run(root: Path, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
     """Git keeps our terminal, so that a signing key can ask for its passphrase."""
-    from git import Git
+    try:
+        from git import Git
+    except ImportError:  # the import runs `git version`
+        raise Failure("git is on the PATH, but does not run", "mend or install it; `git version` shows why") from None
 
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
@@ -119,6 +127,10 @@ def head(root: Path, paths: list[str]) -> Head:
 
 def _exists(root: Path, revision: str) -> bool:
     return _succeeds(root, "rev-parse", "--quiet", "--verify", revision)
+
+
+def has_commit(root: Path) -> bool:
+    return _exists(root, "HEAD")
 
 
 def has_branch(root: Path, name: str) -> bool:

@@ -15,18 +15,33 @@ from autoimprove.project.layout import Project
 from autoimprove.wording import listing
 
 
+def require_bounded(project: Project) -> None:
+    """A run copies its whole project, and follows the commits of one repository."""
+    if Path.home().resolve().is_relative_to(project.root):
+        raise Refused(
+            f"refused: the project would be all of {project.root}, your home folder and its keys included",
+            "put the brief beside the target, in a folder that holds only what they need",
+        )
+    if len({git.holder(project.root, target) for target in project.targets}) > 1:
+        raise Refused("refused: the targets lie in different git repositories", "make a run for each repository")
+
+
 def check(root: Path, targets: list[str], exempt: set[str]) -> str:
     """Says why it is safe, or refuses."""
-    if not (root / ".git").exists():
+    repository = git.holder(root, targets[0])
+    if not repository:
         return "not a git repository; the run store holds every version"
-    if git.is_worktree(root):
+    if not git.has_commit(repository):
+        return "nothing has been committed yet; the run store holds every version"
+    if git.is_worktree(repository):
         return "a dedicated worktree"
     folders = tuple({os.path.join(os.path.dirname(target), "") for target in targets})
-    dirty = [path for path in git.changed(root, untracked=False) if path.startswith(folders) and path not in exempt]
-    if dirty:
+    changed = [os.path.relpath(repository / path, root) for path in git.changed(repository, untracked=False)]
+    if dirty := [path for path in changed if path.startswith(folders) and path not in exempt]:
+        worktree = ", or run `auto-improve start --worktree`, which carries them into a new worktree"
         raise Refused(
             f"refused: uncommitted changes beside the target would mix with the run's: {listing(dirty)}",
-            "commit or stash them, or run `auto-improve start --worktree`, which carries them into a new worktree",
+            "commit or stash them" + (worktree if repository == root else ""),
             isolated=False,
             dirty=dirty,
         )
@@ -49,8 +64,11 @@ def check_target(target: Path) -> str:
 def new_worktree(project: Project) -> Iterator[Project]:
     """A sibling of the project, on a new branch. It is removed again if the run does not start."""
     root = project.root
-    if not (root / ".git").exists():
-        raise Refused("refused: --worktree needs a git repository", "run `auto-improve start` without it")
+    if not git.is_repository(root) or not git.has_commit(root):
+        raise Refused("refused: --worktree needs a git repository with a commit", "run `auto-improve start` without it")
+    if git.holder(root, project.targets[0]) != root:
+        fix = "run `auto-improve start` without it, or with the brief inside the submodule"
+        raise Refused("refused: the target is in a submodule, which a new worktree could not commit to", fix)
     for number in itertools.count(1):
         tree, branch = root.with_name(f"{root.name}-auto-improve-{number}"), f"auto-improve/{number}"
         if not tree.exists() and not git.has_branch(root, branch):

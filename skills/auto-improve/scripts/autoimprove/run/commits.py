@@ -33,19 +33,20 @@ def locate(root: Path, targets: list[str]) -> tuple[Path | None, dict[str, str]]
 
 
 def head(root: Path, targets: list[str]) -> git.Head | None:
+    """Refuses during a merge, when the target holds others' commits that HEAD does not have yet."""
     repository, paths = locate(root, targets)
-    return git.head(repository, list(paths)) if repository else None
+    now = git.head(repository, list(paths)) if repository else None
+    if now and now.is_merging:
+        raise Refused("refused: the target is part of an unfinished merge", "commit or abort that merge first")
+    return now
 
 
 def require_unmoved(store: Store) -> None:
     """Raises unless the target may be written. A move that does no harm is noted in `store.run`."""
     run = store.run
-    repository, paths = locate(store.root, run.targets)
-    if not repository:
+    repository, now = locate(store.root, run.targets)[0], head(store.root, run.targets)
+    if not repository or not now:
         return
-    now = git.head(repository, list(paths))
-    if now.is_merging:
-        raise Refused("refused: the target is part of an unfinished merge", "commit or abort that merge first")
     branch = now.branch or DETACHED
     # If the run's branch is gone, it was renamed, or merged and deleted.
     if run.branch and branch != run.branch and run.is_open and git.has_branch(repository, run.branch):
@@ -54,8 +55,8 @@ def require_unmoved(store: Store) -> None:
             f"switch back to {run.branch}, or go on here with {carry_command(store)}",
         )
     if now.commit != run.last_commit:
-        changes = _changes(store, run.last_commit, now.commit)
-        if foreign := [name for name, state in changes.items() if state not in _kept(store, name)]:
+        changed = changes(store, run.last_commit, now.commit)
+        if foreign := [name for name, state in changed.items() if state not in _kept(store, name)]:
             ways = f"{carry_command(store)} merges what this run kept with that commit, and judges it there"
             raise Moved(
                 f"refused: {listing(foreign)} has changed in git since run {store.number} began "
@@ -69,8 +70,19 @@ def require_unmoved(store: Store) -> None:
 def floor(store: Store) -> Version:
     """The original, with whatever has been committed to the target since. No ending goes back further."""
     run, now = store.run, head(store.root, store.run.targets)
-    changes = _changes(store, run.first_commit, now.commit) if now and now.commit != run.first_commit else {}
-    return Version(store.version(run.original).files | changes)
+    changed = changes(store, run.first_commit, now.commit) if now and now.commit != run.first_commit else {}
+    return Version(store.version(run.original).files | changed)
+
+
+def merge_base(store: Store) -> Version:
+    """What the run's change and the commits that it has not seen both started from."""
+    run, now = store.run, head(store.root, store.run.targets)
+    original = store.version(run.original)
+    if not now or run.last_commit is None:
+        return original
+    undone = changes(store, now.commit, run.last_commit)
+    then = {name: original.files[name] if state.data is None else state for name, state in undone.items()}
+    return Version(floor(store).files | then)
 
 
 def _kept(store: Store, name: str) -> list[FileState]:
@@ -79,19 +91,19 @@ def _kept(store: Store, name: str) -> list[FileState]:
     return [store.version(version).files[name] for version in dict.fromkeys(versions)]
 
 
-def _changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
+def changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
     """The targets that differ between two commits, as the second has them."""
     repository, paths = locate(store.root, store.run.targets)
     assert repository
     before, after = git.blobs(repository, then or "", list(paths)), git.blobs(repository, now, list(paths))
-    original, changes = store.version(store.run.original), {}
+    original, changed = store.version(store.run.original), {}
     for path, name in paths.items():
         old, new = before.get(path), after.get(path)
         if new == old:
             continue
         if (repository / path).is_symlink():
             if old:  # it points elsewhere now
-                changes[name] = FileState.read(repository / path)
+                changed[name] = FileState.read(repository / path)
             continue
         state = _state_of(repository, path, new, [*_kept(store, name), original.files[name]])
         if old and new and old.mode != new.mode:
@@ -99,8 +111,8 @@ def _changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
         # With no earlier commit to compare, as in a run of format 1, what was uncommitted at `start` is no news.
         was_known = state == original.files[name] or name in store.run.surroundings
         if then is not None or not was_known:
-            changes[name] = state
-    return changes
+            changed[name] = state
+    return changed
 
 
 def _state_of(repository: Path, path: str, blob: git.Blob | None, known: list[FileState]) -> FileState:
@@ -113,13 +125,12 @@ def _state_of(repository: Path, path: str, blob: git.Blob | None, known: list[Fi
     return msgspec.structs.replace(known[-1], data=git.content(repository, path, blob))
 
 
-def require_not_committed_since(root: Path, name: str, then: str | None, wanted: FileState, fix: str) -> None:
-    """For a file that is not a target, before it is put back as it was at the commit `then`."""
+def would_undo(root: Path, name: str, then: str | None, wanted: FileState) -> bool:
+    """Whether putting any one file back, as it was when HEAD was `then`, would write over a later commit."""
     repository, paths = locate(root, [name])
     now = head(root, [name])
     if not repository or not now or then is None or now.commit == then:
-        return
+        return False
     before, after = git.blobs(repository, then, list(paths)), git.blobs(repository, now.commit, list(paths))
-    for path in paths:
-        if before.get(path) != after.get(path) and _state_of(repository, path, after.get(path), [wanted]) != wanted:
-            raise Refused(f"refused: a commit has changed {name} since, and this would write over it", fix)
+    changed = [path for path in paths if before.get(path) != after.get(path)]
+    return any(_state_of(repository, path, after.get(path), [wanted]).data != wanted.data for path in changed)

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from autoimprove.errors import Failure, Rejected
-from autoimprove.project import git
-from autoimprove.run import budget, lock, open_runs, runs, watch
+from autoimprove.judges.base import Verdict
+from autoimprove.run import budget, commits, lock, open_runs, runs, watch
 from autoimprove.run.records import Outcome
 from autoimprove.run.session import Session, on
 from autoimprove.run.store import Store
+from autoimprove.version import Version
 
 
 def finish(session: Session) -> Outcome:
@@ -19,17 +20,19 @@ def finish(session: Session) -> Outcome:
 
 
 def _on_holdout(session: Session) -> Outcome:
-    run, kept = session.store.run, session.store.with_reason("better")
-    outcome = Outcome(outcome="no-improvement", version=run.original)
+    store, kept = session.store, session.store.with_reason("better")
+    floor = store.keep_version(commits.floor(store))
+    outcome = Outcome(outcome="no-improvement", version=floor)
     for made in reversed(kept):
         session.say(f"comparing the original with try {made.number} on the holdout")
         try:
-            with session.judge(holdout=True) as judge:
-                outcome.verdict = judge.conclude(session.store.version(made.candidate))
+            outcome.verdict = _conclude(session, store.version(made.candidate))
         except Rejected as rejection:
             why = rejection.why.encode(errors="backslashreplace").decode()
             outcome.outcome = "failed-holdout"
             outcome.notes.append(f"try {made.number} failed the holdout ({rejection.reason}): {why}")
+            if made.candidate == floor:
+                break  # falling back further would undo a commit
             continue
         outcome.notes += outcome.verdict.notes
         if outcome.verdict.keep:
@@ -42,18 +45,33 @@ def _on_holdout(session: Session) -> Outcome:
     return outcome
 
 
+def _conclude(session: Session, version: Version) -> Verdict:
+    """If there have been commits since `start`, the version must also work with them."""
+    with session.judge(holdout=True) as judge:
+        verdict = judge.conclude(version)
+    run = session.store.run
+    if verdict.keep and run.last_commit and run.last_commit != run.first_commit:
+        from autoimprove.run import recheck
+
+        broken, where = recheck.breakage(session, version), "with what has been committed since `start`"
+        if broken and not broken.original_too:
+            raise Rejected("incorrect", f"it does not work {where}\n{broken.why}")
+        if broken:
+            verdict.notes.append(f"the result could not be checked {where}, where the original fails too: {broken.why}")
+    return verdict
+
+
 def abort(start: Path, run_id: str | None = None) -> Store:
     """Stops any command that is at work on the run."""
     store = runs.to_end(start, run_id, "abort")
     lock.interrupt(store.folder)
-    with on(store, "abort", patience=lock.STOP_PATIENCE) as session:
-        outcome = session.store.run.outcome
+    with on(store, "abort", patience=lock.STOP_PATIENCE, follows_commits=True) as session:
+        outcome = store.run.outcome
         if outcome and outcome.outcome != "aborted":
-            raise Failure(
-                f"run {session.store.id} has already ended", "`auto-improve show 0 --restore` puts the original back"
-            )
+            fix = f"`auto-improve show 0 --restore --run {store.number}` puts the original back"
+            raise Failure(f"run {store.id} has already ended", fix)
         if not outcome:
-            close(session, Outcome(outcome="aborted", version=session.store.run.original))
+            close(session, Outcome(outcome="aborted", version=store.keep_version(commits.floor(store))))
     return store
 
 
@@ -67,22 +85,14 @@ def close(session: Session, outcome: Outcome) -> Outcome:
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
     if run.targets:
-        session.frozen.discard_copies()
+        session.release()
         open_runs.unregister(session.store.root)
     return outcome
 
 
 def commit(session: Session, message: str) -> None:
-    store, outcome = session.store, session.store.run.outcome
-    if not outcome or outcome.outcome != "improved" or outcome.commit:
-        return
-    if not (store.root / ".git").exists():
-        session.say("nothing was committed: this is not a git repository")
-        return
-    watch.require_branch(store)
-    if session.on_disk().id != outcome.version:
-        raise Failure("the target has been edited since the run ended", "commit it by hand")
-    paths = sorted(path for path in watch.project_of(store).mutable if not path.startswith("../"))
-    git.commit(store.root, paths, message)
-    outcome.commit = git.head(store.root, paths).commit[:8]
-    store.save()
+    outcome = session.store.run.outcome
+    if outcome and outcome.outcome == "improved" and not outcome.commit:
+        from autoimprove.run import final_commit
+
+        final_commit.commit(session, outcome, message)

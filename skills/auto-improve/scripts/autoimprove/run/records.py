@@ -20,7 +20,6 @@ class Outcome(Struct, kw_only=True):
     verdict: Verdict | None = None  # of the comparison on the holdout
     notes: list[str] = []
     commit: str = ""
-    passes_on: str = ""  # a commit made since `start`, on whose tree `version` passed the oracle
     rewritten: str = ""  # the version that a commit hook made of `version`
 
 
@@ -41,9 +40,9 @@ class Run(Struct, kw_only=True):
     paired_used: bool = False
     stalled: bool = False
     seconds: float = 0.0  # used, when last saved
-    # Of the repository that holds the targets. None if it has none, or if format 1 did not record it.
+    # Of the repository that holds the targets. Format 1 recorded no commits, so there they are None.
     branch: str | None = None
-    first_commit: str | None = None  # HEAD at `start`; empty if there was no commit yet
+    first_commit: str | None = None  # HEAD at `start`; empty if there was none
     last_commit: str | None = None  # the latest HEAD that was found to leave the target to this run
     protected: dict[str, str] = {}  # path -> digest
     surroundings: dict[str, str] = {}  # path -> stamp, for reporting edits outside the target

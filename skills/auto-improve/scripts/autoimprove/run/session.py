@@ -48,12 +48,12 @@ class Session:
     def on_disk(self) -> Version:
         return Version.read(self.store.root, self.store.run.targets)
 
-    def context(self, holdout: bool = False, lane: int = 0) -> Context:
+    def context(self, holdout: bool = False, lane: int = 0, frozen: Frozen | None = None) -> Context:
         run, usage = self.store.run, budget.usage(self.store)
         return Context(
             brief=run.brief,
             folder=os.path.dirname(run.brief_path),
-            frozen=self.frozen,
+            frozen=frozen or self.frozen,
             original=self.original,
             state=self.store.state,
             deadline=math.inf if holdout else usage.deadline,  # `finish` always remains possible
@@ -77,6 +77,12 @@ class Session:
                 self.store.save()
             if not self.follows_commits:
                 raise
+
+    def release(self) -> None:
+        """Delete the frozen project and its copies. An ended run needs only its ledger."""
+        if (self.store.folder / FROZEN).exists():
+            self.frozen.discard_copies()
+            self.frozen.file.unlink()
 
     @contextlib.contextmanager
     def leaving_target_as(self, wanted: Version, expected: Version, because: str) -> Iterator[str | None]:

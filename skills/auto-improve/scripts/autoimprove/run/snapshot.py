@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from autoimprove.errors import Failure
+from autoimprove.errors import Failure, Refused
 from autoimprove.files import digest, write_atomically
 from autoimprove.project import git
 from autoimprove.project.home import HOME, home_of
-from autoimprove.run import runs, watch
+from autoimprove.run import commits, runs, watch
 from autoimprove.run.session import on
 from autoimprove.version import FileState
 
@@ -43,6 +43,8 @@ def snapshot(file: Path) -> str:
         raise Failure(f"{file} does not exist", "name a file")
     home_of(root)
     write_atomically(_slot(root, name), msgspec.msgpack.encode(state))
+    head = commits.head(root, [name])
+    write_atomically(_slot(root, name).with_suffix(".commit"), head.commit.encode() if head else b"")
     return f"saved {file} ({len(state.data):,} bytes)"
 
 
@@ -50,16 +52,24 @@ def revert(file: Path) -> tuple[str, Path | None]:
     """Returns what it went back to, and where the replaced bytes now are."""
     path, root, name = _locate(file)
     present = FileState.read(path)
-    wanted, source = _from_open_run(path, present) or _from_snapshot(file, _slot(root, name))
+    wanted, source = _from_open_run(path, present) or _from_snapshot(file, root, name)
     saved = _set_aside(root, present.data) if present.data not in (None, wanted.data) and present.data else None
     wanted.write(path)
     return source, saved
 
 
-def _from_snapshot(file: Path, slot: Path) -> tuple[FileState, str]:
+def _from_snapshot(file: Path, root: Path, name: str) -> tuple[FileState, str]:
+    slot = _slot(root, name)
     if not slot.exists():
         raise Failure(f"there is no snapshot of {file}", "run `auto-improve snapshot FILE` before editing")
-    return msgspec.msgpack.decode(slot.read_bytes(), type=FileState), "its snapshot"
+    wanted = msgspec.msgpack.decode(slot.read_bytes(), type=FileState)
+    taken_at = slot.with_suffix(".commit")
+    if taken_at.exists() and commits.would_undo(root, name, taken_at.read_text(), wanted):
+        raise Refused(
+            f"refused: a commit has changed {file} since its snapshot, and a revert would write over that",
+            f"`git restore` goes back to the commit; the snapshot is in {_set_aside(root, wanted.data or b'')}",
+        )
+    return wanted, "its snapshot"
 
 
 def _from_open_run(path: Path, present: FileState) -> tuple[FileState, str] | None:
@@ -74,4 +84,10 @@ def _from_open_run(path: Path, present: FileState) -> tuple[FileState, str] | No
         if name in session.store.run.targets:
             return session.incumbent.files[name], "the incumbent"
         data = session.frozen.read(name) if name in session.store.run.protected else None
-        return FileState(data, present.mode, present.link if data is not None else None), "its state at `start`"
+        wanted = FileState(data, present.mode, present.link if data is not None else None)
+        if commits.would_undo(store.root, name, store.run.first_commit, wanted):
+            raise Refused(
+                f"refused: a commit has changed {name} since `start`, and a revert would write over that",
+                f"{commits.carry_command(store)} goes on with the new file, and loses no work",
+            )
+        return wanted, "its state at `start`"

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from autoimprove.brief.load import load
@@ -17,15 +17,21 @@ from autoimprove.run import budget, commits, lock, open_runs, runs, watch
 from autoimprove.run.records import Findings, Run
 from autoimprove.run.session import Say, Session, quiet
 from autoimprove.run.store import Store, new_run_folder
-from autoimprove.version import Version
+from autoimprove.version import FileState, Version
 from autoimprove.wording import listing
 
 Examine = Callable[[Session], Findings]  # the audit, which takes the baseline or refuses the run
 
 
+def project_at(brief_file: Path) -> Project:
+    project = Project.around(brief_file, load(brief_file))
+    isolation.require_bounded(project)
+    return project
+
+
 def audit(brief_file: Path, examine: Examine, say: Say) -> Findings:
     """Leaves nothing in the project."""
-    project = Project.around(brief_file, load(brief_file))
+    project = project_at(brief_file)
     with (
         tempfile.TemporaryDirectory() as folder,
         _draft(project.root, Path(folder), *_new_run(project), say) as session,
@@ -38,11 +44,11 @@ def audit(brief_file: Path, examine: Examine, say: Say) -> Findings:
 
 def start(brief_file: Path, examine: Examine, say: Say, worktree: bool = False) -> tuple[Store, Findings]:
     """If `examine` refuses, no run is left open."""
-    project = Project.around(brief_file, load(brief_file))
+    project = project_at(brief_file)
     if not worktree:
-        return _start(project, examine, say)
+        return begin(project, examine, say)
     with isolation.new_worktree(project) as moved:
-        started = _start(moved, examine, say)
+        started = begin(moved, examine, say)
     say(f"made the worktree {moved.root}")
     return started
 
@@ -64,7 +70,10 @@ def create(
     return Store(root, draft.rename(new_run_folder(root)))
 
 
-def _start(project: Project, examine: Examine, say: Say) -> tuple[Store, Findings]:
+def begin(
+    project: Project, examine: Examine, say: Say, carried: Mapping[str, FileState] = {}, replaces: str = ""
+) -> tuple[Store, Findings]:
+    """A run that `replaces` another takes the `carried` targets as its original, whatever is on disk."""
     found = []
 
     def prepare(session: Session) -> None:
@@ -74,18 +83,22 @@ def _start(project: Project, examine: Examine, say: Say) -> tuple[Store, Finding
         run.baseline, run.value, run.started = baseline, baseline.value, budget.now()
 
     with lock.held(home_of(project.root), "start"):
-        if other := runs.editing(project.root):
-            ways = "see `auto-improve status`, then carry on, `finish` or `abort`"
-            raise Refused(f"refused: run {other.id} is still open", ways)
-        isolation.check(project.root, project.targets, project.judge_files())
-        store = create(project.root, *_new_run(project), prepare, say)
+        if (other := runs.editing(project.root)) and other.id != replaces:
+            ways = "see `auto-improve status`, then go on, `finish` or `abort`"
+            new_rules = f"{commits.carry_command(other)} takes what it kept into a run under this brief"
+            raise Refused(f"refused: run {other.id} is still open", f"{ways}; {new_rules}")
+        taken_over = {
+            path for name in carried for path in (name, os.path.relpath((project.root / name).resolve(), project.root))
+        }
+        isolation.check(project.root, project.targets, project.judge_files() | taken_over)
+        store = create(project.root, *_new_run(project, carried), prepare, say)
         open_runs.register(project.root)
     return store, found[0]
 
 
-def _new_run(project: Project) -> tuple[Run, Version]:
+def _new_run(project: Project, carried: Mapping[str, FileState] = {}) -> tuple[Run, Version]:
     brief, root = project.brief, project.root
-    original = Version.read(root, project.targets)
+    original = Version({**Version.read(root, project.targets).files, **carried})
     run = Run(
         kind=brief.kind,
         goal=brief.goal,
@@ -98,6 +111,8 @@ def _new_run(project: Project) -> tuple[Run, Version]:
         brief_path=project.brief_path,
         targets=project.targets,
         protected=watch.digests(root, project.judge_files() | project.protect_matches()),
+        first_commit="",
+        last_commit="",
         surroundings=watch.surroundings(root),
     )
     if head := commits.head(root, project.targets):

@@ -17,6 +17,11 @@ def project_of(store: Store) -> Project:
     return Project(store.root, store.run.brief_path, store.run.brief)
 
 
+def own_files(store: Store) -> set[str]:
+    """The targets and the judge."""
+    return project_of(store).mutable | store.run.protected.keys()
+
+
 def digests(root: Path, paths: set[str]) -> dict[str, str]:
     return {path: digest_of_file(root / path) for path in sorted(paths) if (root / path).is_file()}
 
@@ -67,5 +72,5 @@ def outside_edits(store: Store) -> list[str]:
     then, now = store.run.surroundings, surroundings(store.root)
     # A file that was only committed has left git's list without changing.
     now |= {path: _stamp(f"{store.root}/{path}") for path in then.keys() - now.keys()}
-    ours = project_of(store).mutable | store.run.protected.keys()
+    ours = own_files(store)
     return sorted(path for path, stamp in now.items() if then.get(path) != stamp and path not in ours)

@@ -1,0 +1,81 @@
+"""Commit a run's result: the bytes that were judged, on a tree where they pass the oracle."""
+
+from pathlib import Path
+
+from autoimprove.errors import Failure, Refused
+from autoimprove.project import git
+from autoimprove.run import commits, recheck, watch
+from autoimprove.run.records import Outcome
+from autoimprove.run.session import Session
+from autoimprove.version import Version
+from autoimprove.wording import listing
+
+NOT_COMMITTED = "the gain holds, but nothing was committed"
+
+
+def commit(session: Session, outcome: Outcome, message: str) -> None:
+    store = session.store
+    repository, targets = commits.locate(store.root, store.run.targets)
+    if not repository:
+        session.say("nothing was committed: this is not a git repository, or git is not installed")
+        return
+    session.require_unmoved()
+    if session.on_disk().id != outcome.version:
+        raise Failure("the target has been edited since the run ended", "commit it by hand")
+    _require_passes(session, outcome, repository)
+    paths, parent = sorted(targets), store.run.last_commit or ""
+    try:
+        git.commit(repository, paths, message)
+    except Failure as failure:
+        _require_as_judged(session, outcome, session.on_disk())  # formatters' hooks rewrite the file and then fail
+        again = f"`auto-improve finish --commit --run {store.number}`, in a terminal if a key needs its passphrase"
+        raise Failure(f"{NOT_COMMITTED}: {failure.message}", f"mend that, then run {again}") from None
+    made = git.head(repository, paths).commit
+    committed = Version(store.version(outcome.version).files | commits.changes(store, parent, made))
+    if committed.id != outcome.version:
+        git.take_back(repository, made, parent, paths)
+    _require_as_judged(session, outcome, committed)
+    outcome.commit, store.run.last_commit = made[:8], made
+    outcome.notes += _remarks(session, repository, paths, parent, made)
+    store.save()
+
+
+def _require_passes(session: Session, outcome: Outcome, repository: Path) -> None:
+    store, run = session.store, session.store.run
+    was_all_committed = run.surroundings.keys() <= watch.own_files(store)
+    if run.last_commit == run.first_commit and was_all_committed:
+        return  # this is the tree that was frozen
+    version = store.version(outcome.version)
+    broken = recheck.breakage(session, version, as_committed_in=repository)
+    if broken and broken.original_too:  # the oracle may need files that were never meant to be committed
+        broken = recheck.breakage(session, version)
+    if broken:
+        raise Refused(
+            f"{NOT_COMMITTED}: the result fails the oracle on the tree that it would be committed to\n{broken.why}",
+            f"commit what it needs and run `auto-improve finish --commit --run {store.number}`, "
+            f"or go on with {commits.carry_command(store)}",
+        )
+
+
+def _require_as_judged(session: Session, outcome: Outcome, found: Version) -> None:
+    if found.id == outcome.version:
+        return
+    store = session.store
+    outcome.rewritten = store.keep_version(found, "not judged: a commit hook wrote it")
+    session.put(store.version(outcome.version), "not judged: a commit hook wrote it")
+    raise Refused(
+        f"{NOT_COMMITTED}: a commit hook rewrote the target, and its version has not been judged "
+        f"(`auto-improve show {found.id}` has it)",
+        f"{commits.carry_command(store)} judges the hook's version, and `auto-improve finish --commit` then commits it",
+    )
+
+
+def _remarks(session: Session, repository: Path, paths: list[str], parent: str, made: str) -> list[str]:
+    remarks = []
+    before, after = git.blobs(repository, parent), git.blobs(repository, made)
+    if others := sorted({path for path, _ in before.items() ^ after.items()} - set(paths)):
+        remarks.append(f"a commit hook also put changes to {listing(others)} in the commit; they were not judged")
+    if repository != session.store.root:
+        inner = repository.relative_to(session.store.root)
+        remarks.append(f"the commit is in {inner}; if that is a submodule, `git add {inner}` records it")
+    return remarks
