@@ -1,6 +1,19 @@
-"""Failures that reach the user as a message and an exit code, never as a traceback."""
+"""Failures that reach the user as a message and an exit code, never as a traceback.
+
+Their text often quotes what judged code printed, so it is redacted here, before anything can store or show it.
+"""
 
 from typing import Any, NamedTuple
+
+
+def _redacted(value: Any) -> Any:
+    from autoimprove.redaction import redact  # a try that wins never needs it
+
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    return redact(value) if isinstance(value, str) else value
 
 
 class Problem(NamedTuple):
@@ -13,10 +26,10 @@ class Failure(Exception):
     exit_code = 1
 
     def __init__(self, message: str, next_step: str = "", **details: Any) -> None:
-        super().__init__(message)
-        self.message = message
+        self.message: str = _redacted(message)
         self.next_step = next_step
-        self.details = details  # joins the object that --json prints
+        self.details: dict[str, Any] = _redacted(details)  # joins the object that --json prints
+        super().__init__(self.message)
 
 
 class Misuse(Failure):
@@ -53,5 +66,6 @@ class Rejected(Exception):
     """The candidate lost for a reason other than its score."""
 
     def __init__(self, reason: str, why: str) -> None:
-        super().__init__(reason, why)
-        self.reason, self.why = reason, why
+        self.reason = reason
+        self.why: str = _redacted(why)
+        super().__init__(reason, self.why)

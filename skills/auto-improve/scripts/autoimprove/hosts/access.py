@@ -4,11 +4,13 @@ import fnmatch
 import glob
 import os
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
+from autoimprove.process.shell_words import simple_commands
+from autoimprove.project import visibility
 from autoimprove.project.home import HOME
+from autoimprove.project.layout import LITTER
 from autoimprove.run import watch
 from autoimprove.run.store import Store
 
@@ -38,10 +40,9 @@ def objection(store: Store, tool: str, given: dict[str, Any], cwd: Path) -> str 
                 f"a score is worth nothing if its judge can move. Edit only {', '.join(run.targets)}. "
                 "If the judge is wrong, tell the user, who can `auto-improve abort` and start again."
             )
-    # An eval set holds the sealed rows among the others.
-    sealed = project.sealed_files() | ({project.path(run.brief.workload.eval_set)} if run.kind == "prompt" else set())
+    sealed = visibility.hidden_from_assistant(project)
     for name in (os.path.relpath(path.resolve(), store.root) for path in read):
-        if name in sealed or (name.startswith(f"{HOME}/") and name.endswith(".sqlite")):
+        if _is_sealed(store.root, name, sealed) or (name.startswith(f"{HOME}/") and name.endswith(".sqlite")):
             return (
                 f"{name} holds the holdout, which stays unread until `auto-improve finish`: it can only catch changes "
                 "that were not shaped to fit it. `auto-improve status` shows what you may use."
@@ -49,15 +50,21 @@ def objection(store: Store, tool: str, given: dict[str, Any], cwd: Path) -> str 
     return None
 
 
-def _shell_paths(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
+def _is_sealed(root: Path, name: str, sealed: set[str]) -> bool:
+    """A folder is sealed if it holds nothing else, litter aside."""
+    if not any(path.startswith(f"{name}/") for path in sealed):
+        return name in sealed
+    inside = (f"{name}/{child}" for child in os.listdir(root / name) if child not in LITTER)
+    return all(_is_sealed(root, path, sealed) for path in inside)
+
+
+def _shell_paths(command: str, start: Path) -> tuple[list[Path], list[Path]]:
     """Only the plain cases. What slips past is caught by the digests at the next try."""
     read: list[Path] = []
     written: list[Path] = []
-    for words in _simple_commands(command):
-        program, arguments = os.path.basename(words[0]), [word for word in words[1:] if not word.startswith("-")]
-        if program == "cd" and arguments:
-            cwd /= os.path.expanduser(arguments[0])
-            continue
+    for cwd, words in simple_commands(command, start):
+        program = os.path.basename(words[0])
+        arguments = [word for word in words[1:] if not word.startswith("-")]
         outputs = [words[at + 1] for at, word in enumerate(words[:-1]) if word in (">", ">>", "&>", ">|")]
         in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", word) for word in words)
         if program in WRITE_EVERY_ARGUMENT or in_place:
@@ -65,24 +72,9 @@ def _shell_paths(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
         elif program in WRITE_LAST_ARGUMENT:
             outputs += arguments[-1:]
         written += _expand(outputs, cwd)
-        read += [] if program in READ_NO_CONTENT else _expand(arguments, cwd)
+        if program not in READ_NO_CONTENT:
+            read += _expand(arguments, cwd)
     return read, written
-
-
-def _simple_commands(command: str) -> list[list[str]]:
-    without_documents = re.sub(r"(?s)<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\1\b", r"\2", command)
-    lexer = shlex.shlex(without_documents.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split = " \t", True
-    commands: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word and not word.strip("();|&\n"):
-                commands.append([])
-            else:
-                commands[-1].append(word)
-    except ValueError:  # an open quote: the shell will refuse it too
-        return []
-    return [words for words in commands if words]
 
 
 def _expand(words: list[str], cwd: Path) -> list[Path]:

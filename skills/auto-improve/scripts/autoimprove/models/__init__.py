@@ -12,8 +12,9 @@ from autoimprove.models.batch import each
 from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Reply, ReplyOutcome, Request, Usage
 from autoimprove.models.model import Model
 from autoimprove.models.settings import Settings
-from autoimprove.models.text import find_json, redact
+from autoimprove.models.text import find_json
 from autoimprove.models.wallet import Wallet
+from autoimprove.redaction import redact
 
 __all__ = [
     "Denied",

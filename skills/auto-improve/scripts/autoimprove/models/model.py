@@ -21,8 +21,8 @@ from autoimprove.models.batch import pause
 from autoimprove.models.calls import Denied, FailedAttempt, Invalid, Outage, Reply, Request, Usage
 from autoimprove.models.gate import Gate
 from autoimprove.models.settings import Settings
-from autoimprove.models.text import redact
 from autoimprove.models.wallet import Wallet, listed_price
+from autoimprove.redaction import redact, redact_variables
 
 
 class Provider(NamedTuple):
@@ -40,6 +40,10 @@ PROVIDERS = {
     "gemini": Provider("google", "GOOGLE_GEMINI_BASE_URL", "check GEMINI_API_KEY", picture_tokens=2600),
     "claude-cli": Provider("anthropic", "ANTHROPIC_BASE_URL", "run `claude` and log in", most_calls=4, most_turns=4),
 }
+KEY_VARIABLES = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    *("GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENAI_API_KEY"),
+)
 TOKENS_PER_INPUT_IMAGE = 5000
 TOKENS_OF_FRAMING = 1000
 _loading = threading.Lock()
@@ -114,7 +118,9 @@ class Model:
         started = time.monotonic()
         reply = self._send(request)
         self._last_answer = time.monotonic()
-        reply.seconds, reply.text = self._last_answer - started, redact(reply.text).encode(errors="replace").decode()
+        reply.seconds = self._last_answer - started
+        # A server knows no secret but its key. The rest of its reply is scored or applied, so it must stay as it is.
+        reply.text = redact_variables(reply.text, KEY_VARIABLES).encode(errors="replace").decode()
         if reply.ok and not (reply.image if request.aspect_ratio else reply.text.strip()):
             reply.outcome = "empty"
         if reply.usage and (reply.usd is None or self._rates):
@@ -125,7 +131,8 @@ class Model:
 
     def _back_off(self, rejection: FailedAttempt, attempt: int, first_failure: float) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
-        cause, status, now = f"{self.name}: {redact(str(rejection))[:400]}", rejection.status, time.monotonic()
+        cause = f"{self.name}: {redact(str(rejection)[:400])}"
+        status, now = rejection.status, time.monotonic()
         if status in (401, 402, 403) or (status == 400 and re.search("API key|credit balance|usage limit", cause)):
             raise Denied(cause, self._facts.key_advice) from None
         if status == 404:

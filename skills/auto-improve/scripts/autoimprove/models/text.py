@@ -1,31 +1,14 @@
-"""Reading JSON out of a reply, and keeping keys out of everything."""
+"""Reading JSON out of a reply."""
 
 import json
 import math
-import os
 import re
 from collections.abc import Collection
 from typing import Any
 
-KEY_VARIABLES = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "GEMINI_API_KEY",
-    "GOOGLE_API_KEY",
-    "OPENAI_API_KEY",
-)
-SHORTEST_SECRET = 12  # shorter values are stand-ins for local servers, such as "none", and occur in ordinary text
 _decoder = json.JSONDecoder(
     strict=False, parse_constant=str, parse_float=lambda s: s if math.isinf(float(s)) else float(s)
 )
-
-
-def redact(text: str) -> str:
-    for name in KEY_VARIABLES:
-        if len(key := os.environ.get(name, "").strip()) >= SHORTEST_SECRET:
-            text = text.replace(key, f"[{name}]")
-    return text
 
 
 def find_json(text: str, keys: Collection[str] = ()) -> dict[str, Any] | None:

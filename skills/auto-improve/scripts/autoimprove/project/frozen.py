@@ -50,6 +50,12 @@ class Frozen:
     def sealed(self) -> list[Entry]:
         return self._select("sealed")
 
+    def small_files(self, most_bytes: int) -> list[Entry]:
+        """With the links that lead to such a file."""
+        links = [entry for entry in self._select("kind = 'link'") if os.path.isfile(self.root / entry.path)]
+        small_links = [entry for entry in links if os.path.getsize(self.root / entry.path) <= most_bytes]
+        return self._select("kind = 'file' and length(data) <= ?", most_bytes) + small_links
+
     def mentioning(self, text: str) -> list[str]:
         return [entry.path for entry in self._select("kind = 'file' and not sealed and instr(data, ?)", text.encode())]
 
@@ -58,10 +64,11 @@ class Frozen:
 
     def read(self, path: str) -> bytes:
         row = self._db.execute("select kind, data from entries where path = ?", (os.fsencode(path),)).fetchone()
-        if row and row[0] == "file":
-            return bytes(row[1])
-        if row and row[0] == "link" and not os.path.isabs(row[1]):
-            return self.read(os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(row[1]))))
+        kind, data = row or ("shared", b"")  # what has no row lies in a shared folder
+        if kind == "file":
+            return bytes(data)
+        if kind == "link" and not os.path.isabs(data):
+            return self.read(os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(data))))
         return (self.root / path).read_bytes()
 
     def portable(self, entry: Entry) -> tuple[Entry, bytes]:

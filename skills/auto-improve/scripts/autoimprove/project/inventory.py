@@ -4,6 +4,7 @@ import itertools
 import os
 import stat
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from autoimprove.errors import NotReady, Problem
 from autoimprove.project import git
@@ -27,10 +28,11 @@ def is_dependency(path: str) -> bool:
 class Inventory:
     def __init__(self, project: Project) -> None:
         self.project, self.root = project, str(project.root)
-        self.ignored = git.ignored(project.root) if (project.root / ".git").exists() else set()
-        self.sealed, self.linked = project.sealed_files(), {project.path(name) for name in project.brief.link}
+        self.ignored = git.ignored(project.root) if git.is_repository(project.root) else set()
+        self.sealed = project.sealed_files()
+        self.linked = {project.path(name) for name in project.brief.link}
         needed = project.mutable | project.judge_files()
-        self.needed = needed | {path[:at] for path in needed for at, letter in enumerate(path) if letter == "/"}
+        self.needed = needed | {str(folder) for path in needed for folder in PurePath(path).parents}
         self.room = MOST_COPIED
 
     def entries(self) -> list[Entry]:
@@ -57,7 +59,8 @@ class Inventory:
             path = f"{folder}/{item.name}" if folder else item.name
             if item.name in LEFT_OUT:
                 continue
-            needed, is_ignored = path in self.needed, ignored or path in self.ignored
+            needed = path in self.needed
+            is_ignored = ignored or path in self.ignored
             status = item.stat(follow_symlinks=False)
             entry = Entry(path, "file", stat.S_IMODE(status.st_mode), is_ignored, path in self.sealed)
             if item.is_symlink():

@@ -1,9 +1,8 @@
 """Place a brief in its project: the root, the targets, and the files that make up the judge."""
 
-import contextlib
 import glob
 import os
-import shlex
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +11,11 @@ from autoimprove.brief import Brief
 from autoimprove.brief.schema import file_of
 from autoimprove.errors import NotReady, Problem
 from autoimprove.project import git
+from autoimprove.project.named_paths import named_by
+
+LITTER = {"..", "__pycache__", ".pytest_cache", ".hypothesis", ".auto-improve", ".git", ".DS_Store"}
+PRODUCT_FOLDERS = {"node_modules", ".venv", "dist", "build"}
+TEST_FILE = r"(.*[._-])?(tests?|spec)([._-].*)?"
 
 
 @dataclass
@@ -49,58 +53,97 @@ class Project:
     def judge_files(self) -> set[str]:
         return self._visible_judge() | self.holdout_files()
 
+    def code_files(self) -> set[str]:
+        """The files of the brief's FILE:NAME references, less the holdout's."""
+        workload, oracle = self.brief.workload, self.brief.oracle
+        references = [workload.function, oracle.properties, oracle.valid, workload.inputs if workload.function else ""]
+        return {self.path(file_of(reference)) for reference in references if reference}
+
+    def holdout_files(self) -> set[str]:
+        return self._files(self._holdout_paths())
+
     def sealed_files(self) -> set[str]:
-        """What only the holdout uses, and so neither candidates nor proposers may see."""
-        return self.holdout_files() - self._visible_judge()
+        """What only the holdout uses. Where the rest of the judge names a file too, the closer naming decides.
+
+        So `pytest tests/final` is sealed beside an oracle `pytest tests`, and not beside one that names it as well.
+        """
+        if not (holdout := self._holdout_paths()):
+            return set()
+        visible = self._visible_paths() | self._named_by(self.brief.workload.build)
+        return {file for file in self._files(holdout) if _closeness(file, holdout) > _closeness(file, visible)}
 
     def protect_matches(self) -> set[str]:
         base = self.root / self.folder
-        names = [name for pattern in self.brief.protect for name in (pattern, *self._glob(pattern, base))]
-        return self._files([name for name in names if os.path.lexists(base / name)])
-
-    @staticmethod
-    def _glob(pattern: str, base: Path) -> list[str]:
-        return glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)
+        names = list(self.brief.protect)
+        for pattern in self.brief.protect:
+            names += glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)
+        return self._files({self.path(name) for name in names if name and os.path.lexists(base / name)})
 
     def _visible_judge(self) -> set[str]:
-        workload, oracle = self.brief.workload, self.brief.oracle
-        names = [file_of(workload.function), file_of(oracle.properties), workload.eval_set]
-        names += self._named_by(workload.inputs) + self._words(oracle.command) + self._words(workload.command)
-        return self._files(names) | {self.brief_path}
+        """Of the folders that commands name, only the oracle's tests count: the others may be outputs or source."""
+        suites = {
+            path for path in self._named_by(self.brief.oracle.command) if "test" in path.removeprefix(self.folder)
+        }
+        files = {path for path in self._visible_paths() if not self._is_binary(path) and not self._is_folder(path)}
+        declared = self.code_files() | self._paths(self.brief.workload.eval_set)
+        return self._files(suites | files | declared) | {self.brief_path}
 
-    def holdout_files(self) -> set[str]:
-        holdout = self.brief.holdout
-        return self._files([holdout.eval_set, *self._named_by(holdout.inputs), *self._words(holdout.command)])
+    def _visible_paths(self) -> set[str]:
+        workload = self.brief.workload
+        commands = [self.brief.oracle.command, workload.command, "" if workload.function else workload.inputs]
+        return self.code_files() | self._paths(workload.eval_set) | {self.brief_path} | self._named_by(*commands)
 
-    def _named_by(self, inputs: str) -> list[str]:
-        return [file_of(inputs)] if self.brief.workload.function else self._words(inputs)
+    def _holdout_paths(self) -> set[str]:
+        holdout, is_function = self.brief.holdout, bool(self.brief.workload.function)
+        paths = self._paths(holdout.eval_set) | self._paths(file_of(holdout.inputs) if is_function else "")
+        for path in self._named_by(holdout.command, "" if is_function else holdout.inputs):
+            paths |= self._holdout_part_of(path)
+        return paths
 
-    def _words(self, command: str) -> list[str]:
-        """The scripts and test folders that a command names."""
-        words: list[str] = []
-        with contextlib.suppress(ValueError):
-            words = [word.split("::")[0].rstrip(";") for word in shlex.split(command)]
-        base, found = self.root / self.folder, []
-        for word in words:
-            path = base / word
-            is_suite = command == self.brief.oracle.command and "test" in word and os.path.isdir(path)
-            if is_suite or (os.path.isfile(path) and not self._is_product(path)):
-                found.append(word)
-        return found
+    def _holdout_part_of(self, path: str) -> set[str]:
+        """To seal all of a folder that the search works in would take away what the search needs."""
+        is_program = self._is_binary(path) and os.access(self.root / path, os.X_OK)
+        if is_program or path == "." or _holds_any(path, self.mutable | {self.brief_path}):
+            return set()
+        if self._is_folder(path) and _holds_any(path, visible := self._visible_paths()):
+            tests = {file for file in self._files({path}) if re.fullmatch(TEST_FILE, os.path.basename(file))}
+            return {file for file in tests if _closeness(file, visible) < len(path)}
+        return {path}
 
-    @staticmethod
-    def _is_product(path: Path) -> bool:
-        with path.open("rb") as file:
-            return b"\0" in file.read(4096) or not {"node_modules", ".venv", "dist", "build"}.isdisjoint(
-                path.parts[-4:-1]
-            )
+    def _paths(self, name: str) -> set[str]:
+        return {self.path(name)} if name else set()
 
-    def _files(self, names: list[str]) -> set[str]:
-        found = set()
-        for path in (self.path(name) for name in names if name):
-            if (self.root / path).is_dir():
-                found |= {os.path.relpath(file, self.root) for file in (self.root / path).rglob("*") if file.is_file()}
-            else:
-                found.add(path)
-        litter = {"..", "__pycache__", ".pytest_cache", ".hypothesis", ".auto-improve", ".git", ".DS_Store"}
-        return {path for path in found if litter.isdisjoint(path.split("/"))} - self.mutable
+    def _named_by(self, *commands: str) -> set[str]:
+        """Less build products, dependencies and linked folders, none of which is frozen as part of the judge."""
+        places = [place for line in commands for place in named_by(line, self.root / self.folder)]
+        paths = {self.path(str(place.resolve() if place.is_dir() else place)) for place in places}
+        paths -= {self.path(name) for name in self.brief.link}
+        return {path for path in paths if (PRODUCT_FOLDERS | LITTER).isdisjoint(path.split("/"))}
+
+    def _is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.root / path)
+
+    def _is_binary(self, path: str) -> bool:
+        if not os.path.isfile(self.root / path):
+            return False
+        with (self.root / path).open("rb") as file:
+            return b"\0" in file.read(4096)
+
+    def _files(self, paths: set[str]) -> set[str]:
+        found = {path for path in paths if not self._is_folder(path)}
+        for folder in paths - found:
+            for top, folders, names in os.walk(self.root / folder):
+                folders[:] = [name for name in folders if name not in LITTER]
+                found |= {os.path.relpath(f"{top}/{name}", self.root) for name in names}
+        return {path for path in found if LITTER.isdisjoint(path.split("/"))} - self.mutable
+
+
+def _holds_any(folder: str, paths: set[str]) -> bool:
+    return any(path.startswith(f"{folder}/") for path in paths)
+
+
+def _closeness(file: str, paths: set[str]) -> int:
+    """The length of the longest of these paths that is the file or a folder above it."""
+    while file and file not in paths:
+        file = os.path.dirname(file)
+    return len(file)

@@ -14,6 +14,7 @@ from autoimprove.files import read_text
 from autoimprove.process.child import tail
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.scratch import Scratch, take_target
+from autoimprove.redaction import redact
 from autoimprove.report import figures
 from autoimprove.run.session import Session
 
@@ -72,8 +73,8 @@ class Agent(Proposer):
             if changed:
                 self.session.store.keep_version(version, "left by an agent that did not end well")
             raise NoProposal(ending.fault, usd, ending.busy)
-        note = figures.one_line(ending.said.strip().rpartition("\n")[2], 200)
-        return Proposal(note or f"an edit by {figures.one_line(self.name, 60)}", version, usd)
+        note = figures.one_line(redact(ending.said.strip().rpartition("\n")[2]), 200)
+        return Proposal(note or f"an edit by {figures.one_line(redact(self.name), 60)}", version, usd)
 
     def _run(self, briefing: Briefing, root: Path) -> process.Result:
         cwd, prompt, output = root / self.folder, root.parent / "briefing.md", root.parent / "output"
@@ -99,7 +100,8 @@ class Agent(Proposer):
         with output.open("rb") as printed, (self.session.store.folder / "agent.log").open("ab") as log:
             printed.seek(max(0, output.stat().st_size - OUTPUT_BYTES))
             result = result._replace(stdout=printed.read())
-            log.write(b"--- before try %d\n%s%s\n" % (self.session.store.count() + 1, result.log, result.stdout))
+            said = redact((result.log + result.stdout).decode(errors="replace"))
+            log.write(f"--- before try {self.session.store.count() + 1}\n{said}\n".encode(errors="replace"))
         return result
 
     def _failing_rows(self, briefing: Briefing) -> str:

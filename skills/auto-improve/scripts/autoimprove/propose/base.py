@@ -5,7 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from autoimprove.project import visibility
 from autoimprove.propose.accounts import Accounts
+from autoimprove.redaction import redact
 from autoimprove.run.session import Session
 from autoimprove.version import Version
 
@@ -62,8 +64,8 @@ class NoProposal(Exception):
     """This call gave nothing to judge. The loop charges `usd` and asks again, a few times at most."""
 
     def __init__(self, why: str, usd: float = 0.0, busy: bool = False) -> None:
-        super().__init__(why)
-        self.why, self.usd = why, usd
+        self.why, self.usd = redact(why), usd
+        super().__init__(self.why)
         self.busy = busy  # a rate limit or an outage, which waiting may mend
 
 
@@ -76,6 +78,7 @@ class Proposer(ABC):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.stopping = threading.Event()  # set when the run is interrupted
+        visibility.redact_secrets_of(session.frozen)
 
     @property
     def metered(self) -> bool:

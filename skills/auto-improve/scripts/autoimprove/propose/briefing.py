@@ -5,6 +5,7 @@ import dataclasses
 from autoimprove.files import read_text
 from autoimprove.observe.profile import take_profile
 from autoimprove.propose.base import Briefing
+from autoimprove.redaction import redact
 from autoimprove.report import advice, figures, screens
 from autoimprove.run import budget
 from autoimprove.run.records import Try
@@ -97,7 +98,7 @@ def _story(made: Try) -> str:
     verdict = made.verdict
     ending = "kept" if verdict.keep else f"reverted, {verdict.reason}"
     gain = "" if verdict.gain is None else f", gain {figures.gain(verdict)}"
-    why = verdict.why
+    why = redact(verdict.why)  # older versions stored it as it was
     if len(why) > WHY_LETTERS:
         why = f"{why[: WHY_LETTERS // 2]}\n...\n{why[-WHY_LETTERS // 2 :]}"
     return f"try {made.number} ({ending}{gain}): {figures.one_line(made.note, 200)}\n{why}".rstrip()

@@ -1,7 +1,6 @@
 """A copy of the frozen project for one agent to work in. Only the target is ever taken from it."""
 
 import contextlib
-import fnmatch
 import os
 import shutil
 import tempfile
@@ -10,24 +9,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoimprove.errors import Failure
-from autoimprove.project.frozen import Entry
+from autoimprove.project import visibility
 from autoimprove.propose.base import NoProposal
 from autoimprove.run import watch
 from autoimprove.run.session import Session
 from autoimprove.version import Version
-
-# What git ignores is left out anyway. These are for projects without git, and for a secret that nobody ignored.
-SECRETS = (".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".ssh", ".aws", "*.pem", "*.key")
 
 
 class Scratch:
     def __init__(self, session: Session) -> None:
         store, project = session.store, watch.project_of(session.store)
         self.frozen, self.prefix = session.frozen, f"auto-improve-{store.run.uid}-"
-        hidden = project.holdout_files()
-        if store.run.brief.workload.eval_set:
-            hidden.add(project.path(store.run.brief.workload.eval_set))
-        self.hidden = hidden | {os.path.relpath(os.path.realpath(store.root / name), store.root) for name in hidden}
+        self.entries = visibility.for_proposer(project, self.frozen)
         self.lock = threading.Lock()  # for reading the frozen project
         for left_by_a_kill in Path(tempfile.gettempdir()).glob(f"{self.prefix}*"):
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
@@ -40,7 +33,7 @@ class Scratch:
             root = Path(folder).resolve() / "project"
             root.mkdir()
             with self.lock:
-                self._fill(root, "")
+                self._fill(root)
             for name, state in version.files.items():
                 path = (root / name).resolve()
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,20 +43,13 @@ class Scratch:
                     path.chmod(state.mode | 0o600)
             yield root
 
-    def _fill(self, root: Path, folder: str) -> None:
-        for entry in filter(self._is_shown, self.frozen.children(folder)):
+    def _fill(self, root: Path) -> None:
+        for entry in self.entries:
             path = root / entry.path
+            path.parent.mkdir(parents=True, exist_ok=True)
             self.frozen.place(entry, str(path))
-            if entry.kind == "folder":
-                self._fill(root, entry.path)
-            elif entry.kind == "link" and os.path.isabs(os.readlink(path)):  # only those lead out of the project
+            if entry.kind == "link" and os.path.isabs(os.readlink(path)):  # only those lead out of the project
                 path.unlink()
-
-    def _is_shown(self, entry: Entry) -> bool:
-        """Big data and dependencies are left out too: they could only be links into the user's tree."""
-        is_secret = any(fnmatch.fnmatch(os.path.basename(entry.path), pattern) for pattern in SECRETS)
-        is_hidden = entry.sealed or entry.ignored or entry.path in self.hidden
-        return entry.kind in ("folder", "file", "link") and not (is_secret or is_hidden)
 
 
 def take_target(root: Path, incumbent: Version) -> Version:

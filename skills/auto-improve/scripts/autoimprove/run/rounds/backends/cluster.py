@@ -25,6 +25,7 @@ from autoimprove.state import Rows, State
 MEASURED = ("printed_runs", "noise_bands")  # state that holds only for the hardware that gave it
 OURS = "cluster:"
 SOUND_NODES = "sound_nodes"  # those on which the incumbent has been seen to pass
+CONNECT_SECONDS = 10  # a head node that is up answers at once
 HELP = "see docs/clusters.md, then run the same command again"
 
 
@@ -56,7 +57,8 @@ class Cluster(Backend):
         # Only its children use the GPU, so a worker need not be replaced after every task, as it would by default.
         self._task = ray.remote(num_cpus=cpus, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_node)
         offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        slots = sum(int(min(has.get("CPU", 0) / cpus, has.get("GPU", 0) / gpus if gpus else 1e9)) for has in offers)
+        needs = {"CPU": cpus, "GPU": gpus}
+        slots = sum(int(min(has.get(name, 0) / need for name, need in needs.items() if need)) for has in offers)
         if not slots:
             self.session.say(f"no node has {cpus:g} CPUs and {gpus:g} GPUs yet; waiting for one to join")
         self.slots = max(1, slots)
@@ -66,8 +68,8 @@ class Cluster(Backend):
 
         rows = self.context.state.rows().items()
         known = {(name.removeprefix(OURS), key): body for (name, key), body in rows if name not in MEASURED}
-        kit = JudgeSpec.of(self.context)._replace(brief=msgspec.structs.replace(self.context.brief, holdout=Holdout()))
-        pending = {self._task.remote(kit, self.context.frozen.root, job, known): job for job in jobs}
+        spec = JudgeSpec.of(self.context)._replace(brief=msgspec.structs.replace(self.context.brief, holdout=Holdout()))
+        pending = {self._task.remote(spec, self.context.frozen.root, job, known): job for job in jobs}
         while pending:
             for task in ray.wait(list(pending), timeout=min(1, self.context.seconds_left()))[0]:
                 try:
@@ -91,7 +93,7 @@ def _require_reachable(address: str) -> None:
     if not (host and port.isdecimal() and int(port) < 2**16):
         raise Misuse(f"--ray cannot be {address!r}", "give the head node's HOST:PORT, or auto")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        socket.create_connection((host.strip("[]"), int(port)), timeout=CONNECT_SECONDS).close()
     except OSError as error:
         raise Failure(f"there is no Ray cluster at {address}: {error.strerror or error}", HELP) from None
 
@@ -100,17 +102,17 @@ def _end_of(error: Exception) -> str:
     return tail(str(error).encode(errors="replace"), 4)
 
 
-def _on_node(kit: JudgeSpec, driver_root: Path, job: Job, known: Rows) -> JobResult:
-    folder = Path(__file__).parents[4]  # Ray's copy of the parcel, which Ray also clears away
+def _on_node(spec: JudgeSpec, driver_root: Path, job: Job, known: Rows) -> JobResult:
+    folder = Path(__file__).parents[4]  # Ray's copy of the bundle, which Ray also clears away
     os.environ["AUTO_IMPROVE_CACHE"] = str(folder / "cache")
-    root, node = bundle.unpack(folder, driver_root, kit.folder), socket.gethostname()
-    with _free_lane(folder) as lane, kit.judge(folder / bundle.FROZEN, root, lane) as judge:
+    root, node = bundle.unpack(folder, driver_root, spec.folder), socket.gethostname()
+    with _free_lane(folder) as lane, spec.judge(folder / bundle.FROZEN, root, lane) as judge:
         answer = perform_apart(judge, job, known)
         # The node may lack a file or a tool, or be on its way down and killing what runs on it.
         if answer.fault and ("killed" in answer.fault or not State(known).table(SOUND_NODES, bool).get(node)):
             if fault := perform_apart(judge, job.control, known).fault:
                 why = f"the incumbent fails on the node {node}, so there is no verdict: {fault}"
-                fix = "install what it needs on every node; list git-ignored files under `resources.ship` at `start`"
+                fix = "install what it needs on every node; `git add` unshipped files, or list them in `resources.ship`"
                 return answer._replace(result=Failure(why, fix), learned={})
             answer.learned[SOUND_NODES, node] = b"true"
         return answer
