@@ -12,7 +12,7 @@ from autoimprove.cli import auto_improve
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
+def here(tmp_path, monkeypatch):
     """An empty project as the working folder, with no key."""
     (tmp_path / ".auto-improve/runs").mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
@@ -24,7 +24,7 @@ def site(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def serve(site, monkeypatch):
+def serve(here, monkeypatch):
     with contextlib.ExitStack() as stack:
 
         def start(script):
@@ -36,7 +36,7 @@ def serve(site, monkeypatch):
 
 
 @pytest.fixture
-def illustrate(site):
+def illustrate(here):
     """Runs the command, and returns its JSON with `said` (stderr) and `log` (log.json's variants by label)."""
 
     def run(*arguments, code=0):

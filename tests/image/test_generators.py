@@ -38,9 +38,9 @@ def test_a_text_model_can_draw_in_svg(serve, illustrate):
     assert not any(call.images for call in server.calls)
 
 
-def test_a_model_that_writes_no_json_is_asked_one_question_at_a_time(serve, illustrate, site):
+def test_a_model_that_writes_no_json_is_asked_one_question_at_a_time(serve, illustrate, here):
     serve(lambda call: "Answer: no" if "JSON" in call.user else "Yes. It is so.")
-    (site / "a.svg").write_text(svg())
+    (here / "a.svg").write_text(svg())
     result = illustrate("--subject=boat", "--svg=a.svg", "--vision-model=openai:small")
     assert result["failing"] == dict.fromkeys(["no_text", "sparse_elements", "no_3d_or_gradients"], "Yes. It is so.")
 
@@ -60,16 +60,16 @@ def test_only_a_plain_yes_or_no_is_an_answer(said, meant):
     assert _yes_or_no(said) is meant
 
 
-def test_a_command_gets_the_subject_as_text(serve, illustrate, site):
+def test_a_command_gets_the_subject_as_text(serve, illustrate, here):
     serve(["unused"])
-    (site / "made.jpg").write_bytes(saved(draw(), "JPEG", quality=90))
+    (here / "made.jpg").write_bytes(saved(draw(), "JPEG", quality=90))
     subject = """a "boat" isn't $(touch ran) `touch ran`; {prompt} é"""
     command = 'printf %s "$AUTO_IMPROVE_SUBJECT" > given; cat > prompt; cp made.jpg "$AUTO_IMPROVE_OUTPUT"'
     result = illustrate(
         "--subject", subject, "--command", command, "--vision-model=none", "--placement=homepage-section"
     )
-    assert ((site / "given").read_text(), (site / "ran").exists()) == (subject, False)
-    assert (site / "prompt").read_text().endswith(f"3D.\n\nSubject: {subject}")
+    assert ((here / "given").read_text(), (here / "ran").exists()) == (subject, False)
+    assert (here / "prompt").read_text().endswith(f"3D.\n\nSubject: {subject}")
     with Image.open(result["best"]) as best:
         assert (best.format, best.size) == ("PNG", (480, 360))
 
@@ -81,7 +81,7 @@ def test_a_broken_command_stops_the_run_before_any_model_is_paid(serve, illustra
     assert not server.calls
 
 
-def test_the_assistant_can_draw_with_no_key(illustrate, site):
+def test_the_assistant_can_draw_with_no_key(illustrate, here):
     task = illustrate("--subject=boat", "--generator=assistant")
     assert (task["outcome"], "1280 720" in task["rules"]) == ("waiting", True)
     drawings = {
@@ -91,12 +91,12 @@ def test_the_assistant_can_draw_with_no_key(illustrate, site):
         "01c": svg(accent="red"),
     }
     for label, text in drawings.items():
-        (site / f"{label}.svg").write_text(text)
+        (here / f"{label}.svg").write_text(text)
     task = illustrate(*shlex.split(task["next"].split("`")[1])[2:])
     assert (task["score"], task["aims"]) == (4, ["cream_background"] * 3)
     again = shlex.split(task["next"].split("`")[1])[2:]
     assert "01a.svg: the SVG is not well-formed" in illustrate(*again, code=2)["error"]
-    (site / "01a.svg").write_text(drawings["00"])
+    (here / "01a.svg").write_text(drawings["00"])
     result = illustrate(*again)
     assert [variant["reason"] for variant in result["log"].values()] == ["better", "repeat", "better", "worse"]
     assert (result["outcome"], result["subject"], result["not_run"]) == ("improved", "on cream", list(VISION))
@@ -116,23 +116,23 @@ def test_the_assistant_can_draw_with_no_key(illustrate, site):
         (["--resume=001", "--subject=boat"], 2, "fixed"),
     ],
 )
-def test_a_request_that_cannot_run_says_why_and_leaves_no_run(illustrate, site, arguments, code, hint):
+def test_a_request_that_cannot_run_says_why_and_leaves_no_run(illustrate, here, arguments, code, hint):
     result = illustrate(*arguments, code=code)
     assert hint in result["error"] + result["next"]
-    assert not list(site.rglob("ledger.sqlite"))
+    assert not list(here.rglob("ledger.sqlite"))
 
 
 @pytest.mark.parametrize("command", ["finish", "abort"])
-def test_an_open_image_run_can_be_ended_and_the_same_request_then_begins_another(illustrate, site, command):
-    (site / "a.svg").write_text(svg(paper="#FFFFFF"))
+def test_an_open_image_run_can_be_ended_and_the_same_request_then_begins_another(illustrate, here, command):
+    (here / "a.svg").write_text(svg(paper="#FFFFFF"))
     first = illustrate("--subject=boat", "--svg=a.svg")
     ended = json.loads(CliRunner().invoke(auto_improve, [command, "--json"]).stdout)
     assert (ended["run"], ended["stopped"], ended["score"]) == (first["run"], "asked", 4)
     assert illustrate("--subject=boat", "--generator=assistant")["run"].startswith("002")
 
 
-def test_the_demo_improves_for_real_and_says_what_it_did_not_check(site):
-    data, text = run_demo(site, lambda line: None)
+def test_the_demo_improves_for_real_and_says_what_it_did_not_check(here):
+    data, text = run_demo(here, lambda line: None)
     assert (data["outcome"], data["before"], data["after"], data["interval"]) == ("improved", 1, 5, (4, 4))
     assert "not run, for want of a vision model: shows_subject, diagonal_comp" in text
     assert Path(data["report"]).exists()

@@ -123,7 +123,7 @@ def test_an_outage_stops_the_run_and_resuming_judges_what_was_already_drawn(serv
     assert (len(world.mutations), len(world.drawn)) == (1, 4)
 
 
-def test_after_a_kill_the_same_command_pays_for_nothing_twice(serve, illustrate, site):
+def test_after_a_kill_the_same_command_pays_for_nothing_twice(serve, illustrate, here):
     world, released = World(["a no_text", "b", "c no_text"]), threading.Event()
 
     def script(call):
@@ -134,7 +134,7 @@ def test_after_a_kill_the_same_command_pays_for_nothing_twice(serve, illustrate,
 
     serve(script)
     with subprocess.Popen([Path(sys.executable).with_name("auto-improve"), "illustrate", FLAWED]) as child:
-        while len(list(site.rglob("iteration-01?.png"))) < 3 and child.poll() is None:
+        while len(list(here.rglob("iteration-01?.png"))) < 3 and child.poll() is None:
             time.sleep(0.02)
         child.kill()
     released.set()
@@ -143,11 +143,11 @@ def test_after_a_kill_the_same_command_pays_for_nothing_twice(serve, illustrate,
     assert world.looked.count("boat no_text thin_outlines") == 2
 
 
-def test_the_style_is_frozen_when_the_run_begins(serve, illustrate, site):
+def test_the_style_is_frozen_when_the_run_begins(serve, illustrate, here):
     server = serve(World(["a no_text", "b no_text", "c no_text"], ["d no_text", "e no_text", "f no_text"]))
-    (site / "style.yaml").write_text((bundled.FOLDER / "style.yaml").read_text().replace("editorial", "woodcut"))
+    (here / "style.yaml").write_text((bundled.FOLDER / "style.yaml").read_text().replace("editorial", "woodcut"))
     first = illustrate(FLAWED, "--iterations=1")
-    (site / "style.yaml").write_text("prompt: anything")
+    (here / "style.yaml").write_text("prompt: anything")
     assert illustrate("--resume", first["run"], "--iterations=2")["of"] == 10
     assert ["woodcut" in call.user for call in server.calls if call.wants_image] == [True] * 7
 
@@ -193,20 +193,20 @@ def test_the_minutes_cap_holds(serve, illustrate):
     assert not world.mutations
 
 
-def test_a_reached_cap_is_left_to_the_user_and_resuming_does_not_pass_it(serve, illustrate, site):
+def test_a_reached_cap_is_left_to_the_user_and_resuming_does_not_pass_it(serve, illustrate, here):
     world = World()
     serve(world)
     first = illustrate(FLAWED, "--iterations=1")
     again = illustrate("--resume", first["run"])
     assert (again["stopped"], len(world.mutations)) == ("iterations", 1)
     assert "tell the user" in first["next"]
-    assert "--resume" not in first["next"] + again["next"] + status(site).data["next"]
+    assert "--resume" not in first["next"] + again["next"] + status(here).data["next"]
 
 
-def test_the_minutes_between_two_commands_are_not_counted(illustrate, site, monkeypatch):
+def test_the_minutes_between_two_commands_are_not_counted(illustrate, here, monkeypatch):
     run = illustrate("--subject=boat", "--generator=assistant", "--minutes=30")["run"]
     now = budget.now()
     later = Moment(now.wall + 3600, now.monotonic + 3600, now.boot)
     monkeypatch.setattr(budget, "now", lambda: later)
-    assert status(site).data["budget"]["minutes"]["used"] < 10
+    assert status(here).data["budget"]["minutes"]["used"] < 10
     assert illustrate("--resume", run, f"--svg={bundled.FOLDER / 'boat.svg'}")["outcome"] == "waiting"

@@ -55,3 +55,8 @@ def test_a_file_of_another_shape_names_what_is_missing(text):
 def test_broken_yaml_names_its_line():
     with pytest.raises(Refused, match="line 2"):
         style.parse("checks:\n\ta: b", "style.yaml")
+
+
+def test_a_deeply_nested_file_is_refused_without_a_traceback():
+    with pytest.raises(Refused, match="nested"):
+        style.parse("prompt: " + "[" * 2000 + "]" * 2000, "style.yaml")

@@ -9,10 +9,9 @@ from typing import IO, Annotated, Any, Literal
 
 import msgspec
 
-from autoimprove import extras, process
+from autoimprove import extras, limits, process
 from autoimprove.dashboard import ledgers
 from autoimprove.errors import Failure
-from autoimprove.files import read_text
 from autoimprove.illustrate.judge import style
 from autoimprove.project.home import HOME
 from autoimprove.run import lock
@@ -66,7 +65,8 @@ class Launcher:
 
     def choices(self) -> dict[str, Any]:
         path = style.default_in(self.folder)
-        return {"own": path.parent == self.folder, "placements": style.parse(read_text(path), path).placements}
+        placements = style.parse(limits.read_settings(path), path).placements
+        return {"own": path.parent == self.folder, "placements": placements}
 
     def start(self, order: IllustrateForm) -> str:
         """The run's id, once the command is at work on one. That may be an unfinished run of the same request."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from autoimprove import files
+from autoimprove import limits
 from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.errors import Misuse
 from autoimprove.illustrate.judge import style
@@ -122,7 +122,7 @@ def _settle(request: ImageOptions, folder: Path, root: Path) -> ImageJob:
     if not (subject := one_line(request.subject)):
         raise Misuse("the subject is empty", 'say what to draw: --subject "a paper boat at sea"')
     path = request.style or style.default_in(folder)
-    text = files.read_text(path)
+    text = limits.read_settings(path)
     placements = style.parse(text, path).placements
     placement = request.placement or next(iter(placements))
     if placement not in placements:

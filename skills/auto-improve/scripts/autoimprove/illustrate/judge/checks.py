@@ -51,7 +51,7 @@ class Judgement(msgspec.Struct, frozen=True):
 
 
 class ImageChecker:
-    """It is given the original subject and never a variant's text, which could talk the model round."""
+    """It is given the original subject and never a variant's text, which could sway the model."""
 
     def __init__(self, style: Style, subject: str, vision: Model | None) -> None:
         self.checks = [gate(subject), *style.checks]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from autoimprove import bundled
+from autoimprove import bundled, limits
 from autoimprove.errors import Refused
 
 T = TypeVar("T")
@@ -61,6 +61,7 @@ def parse(text: str, name: object) -> Style:
     """Refuses with every problem at once."""
     reader = _Reader()
     try:
+        limits.check_yaml(text, name)
         # Nodes keep scalars as written: a YAML loader would read 16:9 as the number 969.
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError as error:
