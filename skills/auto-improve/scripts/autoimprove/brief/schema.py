@@ -85,7 +85,7 @@ class Resources(Struct, kw_only=True):
 
     cpus: Amount | None = None  # under 1 for a judge that mostly waits
     gpus: Annotated[float, Meta(ge=0, lt=1e6, description="a number, such as 1 or 0.5")] = 0.0
-    ship: Texts = []  # git-ignored files that may go to a cluster
+    ship: Texts = []  # files that may go to a cluster though git does not track them
 
 
 class Brief(Struct, kw_only=True):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from autoimprove.brief import Brief
 from autoimprove.errors import Rejected
+from autoimprove.project import visibility
 from autoimprove.project.frozen import Frozen
 from autoimprove.state import State
 from autoimprove.version import Version
@@ -29,6 +30,9 @@ class Context:
     usd_left: float | None = None
     spend: Callable[[float], None] = lambda usd: None
     say: Callable[[str], None] = lambda line: None
+
+    def __post_init__(self) -> None:
+        visibility.redact_secrets_of(self.frozen)
 
     @property
     def calibration(self) -> Calibration:
