@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from autoimprove.errors import Failure
+from autoimprove.errors import Failure, Refused
 from autoimprove.report.figures import View
 from autoimprove.report.status import describe
 from autoimprove.run import background, budget, lock, profiles
@@ -21,7 +21,8 @@ def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
         lock.wait(store.folder)
         store.reload()
     if store.run.restoring and not lock.holder(store.folder):
-        with opened(start, "status", run_id=store.id):  # finishes the write that a killed command left
+        # A session finishes the write that a killed command left. If it refuses, the description says why.
+        with contextlib.suppress(Refused), opened(start, "status", run_id=store.id):
             store.reload()
     if profiles.is_missing(store) and not (store.run.outcome or budget.why_over(store) or lock.holder(store.folder)):
         from autoimprove.observe.profile import take_profile  # slow to import, and needed once for each incumbent

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from autoimprove import process
 from autoimprove.illustrate.judge.picture import fitted, is_svg, size_for
 from autoimprove.illustrate.judge.unscored import NoScore, call
-from autoimprove.models import Model, Reply, Request, redact
+from autoimprove.models import Model, Reply, Request
 
 COMMAND_SECONDS = 900  # a diffusion model on a CPU can take minutes, with two more queued behind it
 # The shapes that Gemini's image models share. Any other is cropped from the nearest.
@@ -56,7 +56,7 @@ def by_command(command: str, folder: Path, order: DrawRequest) -> bytes:
             command, cwd=folder, env={**os.environ, **env}, stdin=order.prompt.encode(), timeout=COMMAND_SECONDS
         )
         if not result.ok:
-            raise NoScore("draw-failed", redact(f"the command failed: {result._replace(stdout=b'').tail}"))
+            raise NoScore("draw-failed", f"the command failed: {result._replace(stdout=b'').tail}")
         data = output.read_bytes() if output.exists() else result.stdout
     try:
         return data if is_svg(data) else fitted(data, order.ratio)

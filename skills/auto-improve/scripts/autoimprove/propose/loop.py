@@ -68,12 +68,16 @@ def run(brief_file: Path, plan: Plan, say: Say) -> View:
     with contextlib.closing(store), on(store, "run", say) as session:
         if resumed:
             say(f"resuming run {store.id} (used: {budget.usage(store)})")
-        notes = search(session, plan, say)
-        finish.finish(session).notes += notes
-        store.save()
-        if plan.commit:
-            finish.commit(session, final.commit_message(store))
-        return final.publish(store)
+        if not store.run.outcome:  # it has one if a kill came just as the run ended
+            notes = search(session, plan, say)
+            finish.finish(session).notes += notes
+            store.save()
+        try:
+            if plan.commit:
+                finish.commit(session, final.commit_message(store))
+        finally:  # a commit that is refused must not cost the report
+            view = final.publish(store)
+        return view
 
 
 def _open_run(brief_file: Path) -> Store | None:

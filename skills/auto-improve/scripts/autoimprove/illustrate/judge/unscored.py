@@ -3,13 +3,14 @@
 from typing import Literal
 
 from autoimprove.models import Denied, Model, ModelFailure, Reply, Request
+from autoimprove.redaction import redact
 
 Kind = Literal["blocked", "empty", "unreadable", "draw-failed", "check-failed"]
 
 
 class NoScore(Exception):
     def __init__(self, kind: Kind, why: str) -> None:
-        super().__init__(why)
+        super().__init__(redact(why))
         self.kind = kind
 
 
