@@ -6,9 +6,8 @@ from pathlib import Path
 from autoimprove.errors import Failure, Refused
 from autoimprove.report.figures import View
 from autoimprove.report.status import describe
-from autoimprove.run import background, budget, lock, profiles
+from autoimprove.run import background, budget, lock, profiles, runs
 from autoimprove.run.session import opened
-from autoimprove.run.store import Store
 
 PROFILE_PATIENCE = 10.0  # seconds; someone is waiting for the screen, and the profile is only advice
 
@@ -16,7 +15,7 @@ PROFILE_PATIENCE = 10.0  # seconds; someone is waiting for the screen, and the p
 def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
     if wait:
         background.wait_for_start(start)
-    store = Store.find(start, run_id)
+    store = runs.find(start, run_id)
     if wait:
         lock.wait(store.folder)
         store.reload()
