@@ -5,6 +5,7 @@ import functools
 from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.judges import guards
 from autoimprove.judges.base import Judge, Verdict
+from autoimprove.redaction import redact
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
 from autoimprove.workloads import suite
@@ -81,6 +82,8 @@ class CodeJudge(Judge):
                 verdict.checked.append(f"tests: `{self.brief.oracle.command}` passes")
             if self.context.holdout and self.brief.holdout.command:
                 verdict.checked.append("the holdout's tests pass")
+            # They quote commands and what the original printed, and end up in a commit message.
+            verdict.checked, verdict.notes = [*map(redact, verdict.checked)], [*map(redact, verdict.notes)]
         return verdict
 
     def check_guards(self, candidate: Version) -> None:
