@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autoimprove.audit.probe import Probe, observe
+from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure, Rejected
 from autoimprove.run import unchecked
 from autoimprove.wording import listing
@@ -64,7 +64,9 @@ def check(probe: Probe) -> None:
 def _trace(probe: Probe) -> set[tuple[str, int]]:
     """Empty unless every process was traced to its end, since half a trace would accuse lines that do run."""
     brief, reports, imported = probe.brief, Reports(), []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(
+        prefix=f"{probe.context.lane}-trace", dir=probe.context.frozen.workspace
+    ) as folder:
         # Python imports `sitecustomize` as it starts, however a command comes to start it.
         shutil.copy(runtimes.WORKERS / "tracing.py", Path(folder, "sitecustomize.py"))
         prefix = f'export PYTHONPATH={shlex.quote(folder)}:"$PYTHONPATH"; '
@@ -103,7 +105,7 @@ def _trace_command(workload: CommandWorkload) -> None:
     until = time.monotonic() + SECONDS
     for _ in range(COMMAND_INPUTS if workload.generator else 1):
         if time.monotonic() < until:
-            observe(workload)
+            workload.observe()
 
 
 def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float]:

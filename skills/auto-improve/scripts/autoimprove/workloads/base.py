@@ -40,6 +40,10 @@ class Workload(ABC):
         self.generator = holdout or context.brief.workload.inputs
 
     @abstractmethod
+    def input_digests(self, count: int, seconds: float) -> list[str]:
+        """Of so many fresh inputs, or of fewer when the seconds are up."""
+
+    @abstractmethod
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         """Raises Rejected if the candidate's results are wrong."""
 
@@ -48,7 +52,7 @@ class Workload(ABC):
         """Check a likely winner on more inputs, given that it has passed `seen` of them."""
 
     def challenge(self, candidate: Version) -> Evidence:
-        """The dearest checks, which only a candidate that has won everything else pays for. Raises Rejected."""
+        """The most expensive checks, which only a candidate that has won everything else pays for. Raises Rejected."""
         return Evidence()
 
     def close(self) -> None:  # noqa: B027

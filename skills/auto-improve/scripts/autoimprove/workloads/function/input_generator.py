@@ -10,6 +10,8 @@ from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.sandbox import Sandbox
 
+BATCH_BYTES = 32 * 2**20  # of the inputs for one pair of workers, which each hold them all in memory
+
 
 class InputGenerator:
     def __init__(self, sandbox: Sandbox) -> None:
@@ -30,6 +32,13 @@ class InputGenerator:
 
     def ask(self, reference: str, do: str, **details: Any) -> Answer:
         return self.worker(reference).ask(do, **details)
+
+    def request(self, generator: str, seed: int, calls: int, slices: int, seconds: float) -> Worker:
+        """The worker makes these while the caller does something else; its `receive` collects them."""
+        worker, language = self.worker(generator), runtimes.language_of(self.context.brief.workload.function)
+        sizes = {"calls": calls, "slices": slices, "seconds": seconds, "bytes": BATCH_BYTES, "for": language}
+        worker.send("generate", generator=generator, seed=seed, to=str(self.scratch / "slice"), **sizes)
+        return worker
 
     def broken_properties(self, inputs: str, shown: Path) -> list[tuple[int, str]]:
         check = self.context.brief.oracle.properties

@@ -5,6 +5,7 @@ import functools
 import math
 import time
 
+from autoimprove.files import digest_of_file
 from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.workloads.base import Evidence, Trial, Workload
@@ -17,7 +18,7 @@ from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.stopwatch import Stopwatch
 
 SLICE_SECONDS = (0.001, 0.02)  # aimed at for the faster side, and allowed for the slower
-SLICES, PAIR_SECONDS, BATCH_BYTES = 24, 0.1, 32 * 2**20
+SLICES, PAIR_SECONDS = 24, 0.1
 VERIFY_SECONDS = 2.0  # for a try; the holdout gets five times this and five times `oracle.checks`
 
 
@@ -58,7 +59,11 @@ class FunctionWorkload(Workload):
         return trials
 
     def challenge(self, candidate: Version) -> Evidence:
-        return Evidence()
+        # Imported here, so that a candidate that loses does not pay for it.
+        from autoimprove.workloads.function import growth
+
+        checks = (growth.check,)
+        return sum((check(self.input_generator, self.generator, candidate) for check in checks), Evidence())
 
     def _seconds(self, version: Version) -> float:
         """Of one call; the latest version's if this one has not run yet, and 0 if none has."""
@@ -74,13 +79,12 @@ class FunctionWorkload(Workload):
         return calls, max(1, min(SLICES, round(PAIR_SECONDS / (calls * slow))))
 
     def request_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:
-        """The input generator works on these while the caller does something else; `receive` collects them."""
-        input_generator = self.input_generator.worker(self.generator)
-        sizes = {"calls": calls, "slices": slices, "seconds": seconds, "bytes": BATCH_BYTES, "for": self.language}
-        input_generator.send(
-            "generate", generator=self.generator, seed=seed, to=str(self.input_generator.scratch / "slice"), **sizes
-        )
-        return input_generator
+        return self.input_generator.request(self.generator, seed, calls, slices, seconds)
+
+    def input_digests(self, count: int, seconds: float) -> list[str]:
+        self.input_generator.dismiss()  # a generator with a fixed seed of its own repeats only in a new process
+        files = self.request_inputs(fresh_seed(), 1, count, seconds).receive()["files"]
+        return list(map(digest_of_file, files))
 
     def _pair(
         self,
