@@ -104,17 +104,16 @@ def test_a_stash_and_a_pull_of_other_files_do_not_stop_a_run(kept):
 
 
 def test_the_write_that_a_killed_try_left_does_not_land_on_a_commit(kept, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(version.FileState, "write", lambda *_: signal_interrupt())
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(version.FileState, "write", interrupt)
+    with pytest.raises(KeyboardInterrupt):
         kept.attempt(WRONG)
     kept.git("commit", "-qam", "mine after all")
     kept.cli("status")
     kept.cli("abort")
     assert kept.read(TARGET) == WRONG
-
-
-def signal_interrupt():
-    raise KeyboardInterrupt
 
 
 def test_an_unfinished_merge_is_not_written_over(project):
@@ -228,7 +227,9 @@ def initialised_with(option):
     def make(project):
         if subprocess.run(["git", "init", "-qb", "main", option], cwd=project.root, capture_output=True).returncode:
             pytest.skip(f"this git has no {option}")
-        return project.committed(), project
+        project.git("add", "-A")
+        project.git("commit", "-qm", "first")
+        return project, project
 
     return pytest.param(make, id=option)
 

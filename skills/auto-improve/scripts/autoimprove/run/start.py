@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
@@ -20,6 +21,7 @@ from autoimprove.run.store import Store, new_run_folder
 from autoimprove.version import FileState, Version
 from autoimprove.wording import listing
 
+T = TypeVar("T")
 Examine = Callable[[Session], Findings]  # the audit, which takes the baseline or refuses the run
 
 
@@ -29,7 +31,7 @@ def project_at(brief_file: Path) -> Project:
     return project
 
 
-def audit(brief_file: Path, examine: Examine, say: Say) -> Findings:
+def audit(brief_file: Path, examine: Callable[[Session], T], say: Say) -> T:
     """Leaves nothing in the project."""
     project = project_at(brief_file)
     with (
@@ -142,3 +144,5 @@ def _freeze(session: Session, project: Project) -> None:
     shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{project.root}/{e.path}")]
     if shared:
         session.say(f"linked, not copied, so the workload must only read them: {listing(shared)}")
+    if project.brief.holdout.command and (sealed := [entry.path for entry in entries if entry.sealed]):
+        session.say(f"sealed until `finish`, since only the holdout names them: {listing(sorted(sealed))}")

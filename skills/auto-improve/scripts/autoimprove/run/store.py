@@ -1,14 +1,13 @@
 """The run store: one folder per run in `.auto-improve/runs`, each with a SQLite ledger."""
 
 import contextlib
-import importlib
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -67,11 +66,6 @@ class Store:
         elif found < migrations.FORMAT:
             migrations.upgrade(self._db)
         self.reload()
-
-    @classmethod
-    def find(cls, start: Path, run_id: str | None = None) -> Self:
-        """Goes once every caller uses `runs.find`."""
-        return importlib.import_module("autoimprove.run.runs").find(start, run_id)  # type: ignore[no-any-return]
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         with self._guard:
