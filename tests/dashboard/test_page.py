@@ -203,7 +203,7 @@ def test_the_page_says_what_was_checked_and_sets_an_unverified_try_apart(project
     page.goto(document.write_report(store).as_uri())
     expect(page.locator(".evidence li")).to_have_text(["400 inputs", MARKUP])
     expect(page.locator(".notice").first).to_have_text("try 3: empty lists are slower")
-    expect(page.locator(".try .badge.unsure")).to_have_text(["unverified"])
+    expect(page.locator(".try .badge.caution")).to_have_text(["unverified"])
     page.locator("#try-3 summary").click()
     expect(page.locator("#try-3 .checked li")).to_have_text(["40 inputs"])
 

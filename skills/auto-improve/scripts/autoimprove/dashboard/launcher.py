@@ -24,7 +24,7 @@ Words = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=4000)]
 
 
 class IllustrateForm(msgspec.Struct, forbid_unknown_fields=True):
-    """The form. No field can hold a command."""
+    """No field can hold a command, so the page cannot be used to run one."""
 
     subject: Words
     placement: Words
@@ -69,7 +69,7 @@ class Launcher:
         return {"own": path.parent == self.folder, "placements": placements}
 
     def start(self, order: IllustrateForm) -> str:
-        """The run's id, once the command is at work on one. That may be an unfinished run of the same request."""
+        """Waits until the command holds a run, and returns its id. It may be an unfinished run of the same request."""
         job = _Job(self.folder, [f"--{name}={value}" for name, value in msgspec.structs.asdict(order).items()])
         while True:
             ended = job.ended.wait(POLL_SECONDS)

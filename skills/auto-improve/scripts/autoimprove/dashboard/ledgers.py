@@ -29,7 +29,7 @@ def opened(root: Path, run_id: str) -> contextlib.closing[Store]:
 
 
 class Follower:
-    """One page's place. It reads a ledger only when that has changed, since the machine may be timing a try."""
+    """Tracks what one page has been sent. It reads a ledger only after a change, so as not to disturb a timed try."""
 
     def __init__(self, root: Path, run_id: str, cursor: str) -> None:
         self.root, self.run_id = root, run_id

@@ -94,7 +94,7 @@ class History:
 
     @property
     def to_beat(self) -> int:
-        """A perfect image that was turned down yields to another perfect one, and to nothing less."""
+        """The score to exceed. A perfect image that was turned down can be replaced only by another perfect one."""
         if not self.champion:
             return -1
         score = self.champion.score or 0

@@ -122,7 +122,7 @@ class Illustrator:
         files.write_atomically(source, data)
 
     def _decide(self, variants: list[Variant], history: History) -> None:
-        """Best first. One that wins must win again, and then stands on the lower of its two scores."""
+        """Best first. A variant that beats the champion is judged again, and keeps the lower of its two scores."""
         rival, bar = history.champion, history.to_beat
         for variant in sorted((v for v in variants if not v.reason), key=lambda v: -v.judgement.score):
             first = variant.points
@@ -135,7 +135,8 @@ class Illustrator:
             elif variant.judgement.score > bar:
                 if rival in variants:
                     rival.reason, rival.why = "worse", f"{variant.label} scored higher"
-                variant.reason, rival, bar = "better", variant, variant.judgement.score
+                variant.reason = "better"
+                rival, bar = variant, variant.judgement.score
             elif contends:
                 variant.reason, variant.why = "unconfirmed", f"{first} at first, {variant.points} when judged again"
             else:
@@ -187,6 +188,7 @@ class Illustrator:
 
 
 def _guarded(work: Callable[..., None], variant: Variant, *more: object) -> None:
+    """A step that gives no score fails its own variant, and the others go on."""
     try:
         work(variant, *more)
     except NoScore as problem:

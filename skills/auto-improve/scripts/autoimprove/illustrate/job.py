@@ -69,7 +69,7 @@ def subject_version(subject: str) -> Version:
 
 
 def connect_models(job: ImageJob, folder: Path, wallet: Wallet) -> ImageModels:
-    """Fails for want of a key or a price before anything is paid for."""
+    """Fails before anything is paid for if a key or a price is missing."""
     settings = Settings.load(folder)
     names = job.model, job.image_model, job.vision_model
     models = {name: Model(name, wallet, settings) for name in names if name}

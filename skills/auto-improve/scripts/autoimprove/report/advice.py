@@ -1,4 +1,4 @@
-"""Help for the search: hot spots, ideas already tried, and near misses. None gets slower as tries add up."""
+"""Help for the search: hot spots, ideas already tried, and near misses. Each reads only the latest tries."""
 
 from autoimprove.report import figures
 from autoimprove.run import profiles

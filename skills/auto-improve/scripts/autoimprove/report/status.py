@@ -1,4 +1,4 @@
-"""All that an assistant needs to carry on with an empty context."""
+"""The `status` screen: all that an assistant with an empty context needs in order to carry on."""
 
 from typing import Any
 

@@ -16,7 +16,7 @@ def now() -> Moment:
 
 
 def seconds_used(run: Run) -> float:
-    """By the monotonic clock, so that setting the date neither spends nor refunds time."""
+    """By the monotonic clock, so that changing the date has no effect. After a reboot only the date is left."""
     if run.outcome:
         return run.seconds
     present = now()

@@ -16,9 +16,9 @@ Candidate = tuple[str, Version]  # with its note
 Decide = Callable[[Session, list[Try], float], list[Try]]
 
 
-def attempt(session: Session, note: str, usd: float = 0.0, candidate: Version | None = None) -> Try:
-    """Judges the target as it stands, unless a candidate is given."""
-    return attempt_round(session, [(note, candidate or session.on_disk())], [usd], decide_alone)[0]
+def attempt(session: Session, note: str, usd: float = 0.0) -> Try:
+    """Judges the target as it stands."""
+    return attempt_round(session, [(note, session.on_disk())], [usd], decide_alone)[0]
 
 
 def attempt_round(session: Session, candidates: list[Candidate], usd: list[float], decide: Decide) -> list[Try]:

@@ -46,7 +46,7 @@ def _diffs(store: Store) -> dict[int, str]:
 
 
 def _thumbnail(path: Path) -> str:
-    """Thirty pictures as they were generated would be too much to send to anyone."""
+    """A smaller copy as a data URL, so that a report of thirty pictures can still be attached to a message."""
     extras.need("image")
     from PIL import Image
 

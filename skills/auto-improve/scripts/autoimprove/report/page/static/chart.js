@@ -10,13 +10,12 @@ function ticks(low, high, most, least = 0) {
 function drawChart(head, tries, width, select) {
   const image = isImage(head);
   const scale = scaleFor(head, tries);
-  const {
-    marks,
-    holdout,
-    extent: [bottom, top],
-  } = scale;
+  const { marks, holdout } = scale;
+  const [bottom, top] = scale.extent;
   const hasLane = marks.some((mark) => mark.y === undefined);
-  const [left, right, floor] = [image && !hasLane ? 28 : 58, width - (holdout ? 72 : 8), image ? 130 : 200];
+  const left = image && !hasLane ? 28 : 58;
+  const right = width - (holdout ? 72 : 8);
+  const floor = image ? 130 : 200;
   const [lane, axis] = [floor + 16, floor + (hasLane ? 44 : 20)];
   const [first, last] = [image ? -0.5 : 0, Math.max(3, Math.round(marks.at(-1).x)) + 0.5];
   const x = (value) => left + ((value - first) / (last - first)) * (right - left);
@@ -40,12 +39,10 @@ function drawChart(head, tries, width, select) {
     const size = isKept(made) ? Math.max(radius, 3.5) : radius;
     const cross = `M${at - size} ${lane - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`;
     const arrow = `M${at - size} ${floor - 2 * size}h${2 * size}L${at} ${floor}z`;
-    const shape =
-      mark.y === undefined
-        ? svg("path.cross", { d: cross })
-        : mark.y < bottom
-          ? svg("path", { d: arrow })
-          : svg("circle", { cx: at, cy: y(mark.y), r: size });
+    let shape;
+    if (mark.y === undefined) shape = svg("path.cross", { d: cross });
+    else if (mark.y < bottom) shape = svg("path", { d: arrow });
+    else shape = svg("circle", { cx: at, cy: y(mark.y), r: size });
     const bar = (isKept(made) || !dense) && whisker(at, mark);
     const result = image ? points(made) : made.gain !== null && percent(made.gain);
     const title = svg("title", `${dotted(nameOf(made), words(made.reason), result)}\n${made.note}`);

@@ -32,7 +32,7 @@ const ICONS = {
   good: "M5 12.5l4.5 4.5L19 7.5",
   bad: "M7 7l10 10M17 7L7 17",
   plain: "M7 12h10",
-  unsure: "M8 9a4 4 0 1 1 6 3.5c-1.3.8-2 1.3-2 2.5M12 20v.1",
+  caution: "M8 9a4 4 0 1 1 6 3.5c-1.3.8-2 1.3-2 2.5M12 20v.1",
   plus: "M12 5v14M5 12h14",
   more: "M9 6l6 6-6 6",
   up: "M3 11h4v9H3zM7 11l4-8c2 0 3 1.5 2.5 3.5L13 9h6c1.3 0 2.2 1.2 1.9 2.4l-1.6 7c-.2 1-1 1.6-2 1.6H7",
@@ -61,7 +61,7 @@ const checkedList = (items) => h("ul.checked", items.map((item) => h("li", prose
 const MERELY_LOST = ["worse", "within-noise", "repeat", "tie", "unconfirmed"];
 function toneOf(made) {
   if (isKept(made)) return "good";
-  if (made.reason === "unverified") return "unsure"; // not shown to be wrong, and not shown to be right
+  if (made.reason === "unverified") return "caution"; // not shown to be wrong, and not shown to be right
   return MERELY_LOST.includes(made.reason) ? "plain" : "bad";
 }
 const verdictBadge = (made) =>

@@ -26,7 +26,7 @@ class RunView {
     this.element = h(
       "div.run",
       this.title,
-      h("section.card.standing", this.lead, this.figures),
+      h("section.card.overview", this.lead, this.figures),
       this.notices,
       this.evidence,
       this.plot,

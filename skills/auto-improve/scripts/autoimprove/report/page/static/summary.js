@@ -77,7 +77,7 @@ function budget(head) {
 
 function evidence(head) {
   const checked = head.outcome?.checked ?? [];
-  return checked.length && figure("What the final version was checked on", checkedList(checked));
+  return checked.length && figure("What was checked", checkedList(checked));
 }
 
 function notices(head) {
