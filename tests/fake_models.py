@@ -32,6 +32,7 @@ class Call:
     images: list = field(default_factory=list)
     wants_image: bool = False
     body: dict = field(default_factory=dict)
+    key: str = ""  # in Anthropic's format only
 
 
 @dataclass
@@ -148,6 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         call = _read_call(self.path, json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        call.key = self.headers.get("x-api-key", "")
         answer = self.server.answer(call)
         if answer.status == 0:
             self.close_connection = True

@@ -120,13 +120,14 @@ def test_no_secret_reaches_the_store_the_reports_the_terminal_or_the_next_propos
     (project / ".env.local").symlink_to(tmp_path / "shared.env")
     project.write(".env", f"API_KEY={secrets['env']}\n").write("my.json", json.dumps({"token": secrets["ignored"]}))
     project.write("check.sh", 'grep -q Refunds docs/copy.txt || { cat .env* my.json; echo "$MY_TOKEN"; exit 1; }')
-    project.write(".gitignore", ".env*\nmy.json\n").prose(oracle={"command": "sh check.sh"}, budget={"iterations": 2})
-    project.committed().begin()
+    project.write(".gitignore", ".env*\nmy.json\n").prose(oracle={"command": "sh check.sh"}, budget={"iterations": 3})
+    project.committed().begin().write("docs/copy.txt", "By hand.")
+    by_hand = project.cli("try", "-m", "cut", env={"MY_TOKEN": secrets["shell"]})
     agent = f'cat >> {shlex.quote(str(tmp_path / "briefings"))}; echo $$ > docs/copy.txt; echo "used $MY_TOKEN"'
     printed = project.cli("run", "--agent", agent, env={"MY_TOKEN": secrets["shell"]})
     told = (tmp_path / "briefings").read_text()
     assert all(name in told for name in ("[API_KEY]", "[ACCOUNT]", "[token]", "[MY_TOKEN]"))
     stored = [path for path in project.store.folder.iterdir() if path.name != "frozen.sqlite"]
     assert {"ledger.sqlite", "report.md", "report.html", "agent.log"} <= {path.name for path in stored}
-    for text in printed, told, *(os.fsdecode(path.read_bytes()) for path in stored):
+    for text in by_hand, printed, told, *(os.fsdecode(path.read_bytes()) for path in stored):
         assert not any(secret in text for secret in secrets.values())

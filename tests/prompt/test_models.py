@@ -7,7 +7,7 @@ import pytest
 from fake_models import KEY, Answer
 
 from autoimprove.errors import BudgetSpent
-from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Wallet, each, find_json
+from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Usage, Wallet, each, find_json
 
 every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
 CLAUDE = """
@@ -15,7 +15,7 @@ import json, os, sys
 user, system = json.load(sys.stdin)["message"]["content"], open(sys.argv[-1].partition("=")[2]).read()
 seen = [user, system, sys.argv[sys.argv.index("--tools") + 1], os.environ["CLAUDE_CODE_DISABLE_ATTACHMENTS"]]
 result = "Not logged in. Please run /login" if user == "fail" else json.dumps(seen)
-print(json.dumps({"result": result, "is_error": user == "fail", "usage": {}, "total_cost_usd": 0.25}))
+print(json.dumps({"type": "result", "result": result, "is_error": user == "fail", "usage": {}, "total_cost_usd": 0.25}))
 """
 PNG = b"\x89PNG\r\n\x1a\n\xff\xfe\xfd"
 
@@ -52,7 +52,7 @@ def test_rate_limits_server_errors_and_broken_responses_are_retried(serve, name,
     serve([step for failure in [*failures, Answer(raw=b"{}")] for step in (failure, "fine")])
     model = Model(name)
     assert [model.ask("x").text for _ in range(5)] == ["fine"] * 5
-    assert model.wallet.calls == 5
+    assert model.wallet.calls == 7  # the two broken responses may have been billed
 
 
 @every_provider
@@ -149,3 +149,13 @@ def test_concurrency_settles_under_a_rate_limit(serve, monkeypatch):
 )
 def test_json_is_found_in_a_reply(text, found):
     assert find_json(text, ["a"]) == found
+
+
+@every_provider
+@pytest.mark.parametrize("cap", [None, 1])
+def test_a_call_whose_cost_cannot_be_read_is_charged_the_most_it_could_cost(serve, name, cap):
+    serve([Answer(raw=b"<html>"), Answer("hi", tokens=(0, 0))])
+    spends = []
+    model = Model(name, Wallet(cap, spends.append))
+    reply = model.ask("x")
+    assert spends == [reply.charged] * 2 and reply.charged > model.price(Usage(100, 4000)) and reply.usd is None

@@ -93,6 +93,13 @@ def test_a_call_that_was_killed_is_charged_at_the_usual_cost(project, scripted):
     assert project.store.spent() == 1.5
 
 
+def test_a_first_call_that_was_killed_is_charged_all_that_it_was_allowed(project, scripted):
+    Accounts(project.prose(budget={"iterations": 9, "usd": 2}).begin().store.state).in_flight.set(1)
+    told = scripted(words(1), usd=0.5)
+    run(project)
+    assert (project.store.spent(), told) == (2, [])
+
+
 @pytest.mark.parametrize(("answer", "calls", "why"), [(PROSE, 3, "changed nothing"), ("No.", 4, "repeated try 1")])
 def test_a_proposer_with_nothing_new_ends_the_run_and_the_report_says_so(project, scripted, answer, calls, why):
     project.prose(budget={"minutes": 60}).begin()

@@ -14,7 +14,6 @@ from autoimprove.models.model import Model
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import find_json
 from autoimprove.models.wallet import Wallet
-from autoimprove.redaction import redact
 
 __all__ = [
     "Denied",
@@ -30,5 +29,4 @@ __all__ = [
     "Wallet",
     "each",
     "find_json",
-    "redact",
 ]

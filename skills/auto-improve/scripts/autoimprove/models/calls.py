@@ -31,6 +31,11 @@ class Reply(msgspec.Struct):
     image: bytes = b""
     usd: float | None = None  # None when the price or the usage is unknown
     seconds: float = 0.0
+    assumed_usd: float | None = None  # when the usage is unknown, the most that the call could have cost
+
+    @property
+    def charged(self) -> float:
+        return self.usd or self.assumed_usd or 0.0
 
     @property
     def ok(self) -> bool:
@@ -56,9 +61,10 @@ class Outage(ModelFailure):
 class FailedAttempt(Exception):
     """One failed attempt, as a provider reports it. The status is HTTP's, or 0 for no usable response."""
 
-    def __init__(self, status: int, message: str, retry_after: str | None = None) -> None:
+    def __init__(self, status: int, message: str, retry_after: str | None = None, maybe_billed: bool = False) -> None:
         super().__init__(f"HTTP {status}: {message}" if status else message)
         self.status = status
+        self.maybe_billed = maybe_billed  # the model may have answered, though the reply was lost
         try:
             self.wait = max(0.0, float(retry_after or 0))
         except ValueError:

@@ -46,6 +46,7 @@ KEY_VARIABLES = (
 )
 TOKENS_PER_INPUT_IMAGE = 5000
 TOKENS_OF_FRAMING = 1000
+NOTICE_SECONDS = 15  # between notices of a retry, or a hundred calls would each print one
 _loading = threading.Lock()
 
 
@@ -55,7 +56,9 @@ def resolve(name: str) -> tuple[str, str]:
         return named[1], named[2]
     if name == "claude-cli":
         return name, "claude-haiku-5-5"
-    return "gemini" if name.startswith("gemini-") else "openai" if re.match(r"gpt-|o\d", name) else "anthropic", name
+    if name.startswith("gemini-"):
+        return "gemini", name
+    return "openai" if re.match(r"gpt-|o\d", name) else "anthropic", name
 
 
 class Model:
@@ -91,13 +94,13 @@ class Model:
 
     def call(self, request: Request) -> Reply:
         self.connect()
-        most = self._most_cost(request)
+        most = self._reservation(request)
         first_failure = None
         for attempt in itertools.count():
             try:
                 with self._gate.passing(), self.wallet.holding(most):
                     pause()
-                    return self._attempt(request, most)
+                    return self._attempt(request)
             except FailedAttempt as rejection:
                 first_failure = first_failure or time.monotonic()
                 pause(self._back_off(rejection, attempt, first_failure))
@@ -108,25 +111,33 @@ class Model:
         with _loading:
             if self._send is None:
                 extras.need("models")
-                self._most_cost(Request(""))
+                self._reservation(Request(""))
                 self._send = _import_provider(self.provider).Client(self.id, self._parameters).send
                 # The price list loads while the first calls are in flight.
                 threading.Timer(0.1, self.price, [Usage(0, 0)]).start()
 
-    def _attempt(self, request: Request, most: float) -> Reply:
+    def _attempt(self, request: Request) -> Reply:
         assert self._send
         started = time.monotonic()
-        reply = self._send(request)
+        try:
+            reply = self._send(request)
+        except FailedAttempt as failed:
+            if failed.maybe_billed:
+                self.wallet.pay(self.most_cost(request))
+            raise
         self._last_answer = time.monotonic()
         reply.seconds = self._last_answer - started
         # A server knows no secret but its key. The rest of its reply is scored or applied, so it must stay as it is.
         reply.text = redact_variables(reply.text, KEY_VARIABLES).encode(errors="replace").decode()
         if reply.ok and not (reply.image if request.aspect_ratio else reply.text.strip()):
             reply.outcome = "empty"
+        if reply.usage and reply.usage.input + reply.usage.output <= 0:
+            reply.usage = None  # some proxies report zeros
         if reply.usage and (reply.usd is None or self._rates):
             reply.usd = self.price(reply.usage)
-        # Under a cap, a server that reports no usage is taken to have charged the most that it could.
-        self.wallet.pay(most if reply.usd is None and self.wallet.cap is not None else reply.usd)
+        if reply.usd is None:
+            reply.assumed_usd = self.most_cost(request)
+        self.wallet.pay(reply.assumed_usd if reply.usd is None else reply.usd)
         return reply
 
     def _back_off(self, rejection: FailedAttempt, attempt: int, first_failure: float) -> float:
@@ -143,9 +154,10 @@ class Model:
         waited = now - max(first_failure, self._last_answer)  # while other calls get through, it is no outage
         if attempt and waited >= patience:
             raise Outage(f"{cause} (tried {attempt + 1} times)", "run the same command when it answers again") from None
-        if now - self._last_notice > 15:
+        if now - self._last_notice > NOTICE_SECONDS:
             self._last_notice = now
             print(f"{cause}; retrying", file=sys.stderr)
+        # With the usual patience of a minute, this grows from half a second to 16 s.
         doubling = patience / 120 * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
         return float(min(patience, max(rejection.wait, doubling)))
 
@@ -154,15 +166,18 @@ class Model:
             return (usage.input * self._rates[0] + usage.output * self._rates[1]) / 1e6
         return listed_price(self._facts.priced_as, self.id, usage)
 
-    def _most_cost(self, request: Request) -> float:
-        if self.wallet.cap is None:
-            return 0.0
+    def most_cost(self, request: Request) -> float | None:
+        """None if the price is unknown."""
         text = len((request.system + request.user).encode())  # no token is shorter than a byte
         picture = self._facts.picture_tokens if request.aspect_ratio else 0
         given = text + TOKENS_OF_FRAMING + TOKENS_PER_INPUT_IMAGE * len(request.images)
         turns, written = self._facts.most_turns, request.max_tokens + picture
-        most = self.price(Usage(turns * given + sum(range(turns)) * written, turns * written, picture))
-        if most is None:
+        return self.price(Usage(turns * given + sum(range(turns)) * written, turns * written, picture))
+
+    def _reservation(self, request: Request) -> float:
+        if self.wallet.cap is None:
+            return 0.0
+        if (most := self.most_cost(request)) is None:
             raise Denied(
                 f"the price of {self.name} is unknown, so a dollar cap cannot hold",
                 f'add `"{self.id}" = [input, output]` (dollars per million tokens) under [pricing] in models.toml',

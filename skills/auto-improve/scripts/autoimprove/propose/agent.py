@@ -1,7 +1,5 @@
 """Proposers that are programs: each call is a new process, which edits the target in a scratch copy."""
 
-import contextlib
-import json
 import os
 import re
 import shutil
@@ -10,13 +8,13 @@ from typing import NamedTuple
 
 from autoimprove import process
 from autoimprove.errors import Failure
-from autoimprove.files import read_text
-from autoimprove.process.child import tail
+from autoimprove.models.claude_code import NO_ATTACHMENTS
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.scratch import Scratch, take_target
 from autoimprove.redaction import redact
 from autoimprove.report import figures
 from autoimprove.run.session import Session
+from autoimprove.wording import listing
 
 TASK = """
 
@@ -36,6 +34,7 @@ class AgentResult(NamedTuple):
     fault: str = ""
     busy: bool = False
     usd: float | None = 0.0  # None when it is metered, but did not say
+    denied: tuple[str, ...] = ()  # the files that it was not allowed to edit
 
 
 class Agent(Proposer):
@@ -60,33 +59,50 @@ class Agent(Proposer):
         fault = "" if result.ok else result.tail
         return AgentResult(result.stdout.decode(errors="replace"), fault, bool(BUSY.search(fault)))
 
+    def draft_name(self, target: str) -> str:
+        """Where the target lies in the scratch copy."""
+        return target
+
     def propose(self, briefing: Briefing) -> Proposal:
-        with self.scratch.holding(briefing.incumbent) as root:
-            ending = self.ending(self._run(briefing, root))
-            usd = self.usual_usd if ending.usd is None else ending.usd
+        drafts = {name: self.draft_name(name) for name in briefing.incumbent.files}
+        with self.scratch.holding(briefing.incumbent, drafts) as root:
+            result = self._run(briefing, root, drafts)
+            ending = self.ending(result)
+            self._log(result.log.decode(errors="replace") + ending.said)
+            usd = self.assumed_usd(briefing.usd_left) if ending.usd is None else ending.usd
             try:
-                version = take_target(root, briefing.incumbent)
+                version = take_target(root, briefing.incumbent, drafts)
             except NoProposal as lack:
                 raise NoProposal(lack.why, usd) from None
         changed = version != briefing.incumbent
+        denied = {root / path for path in ending.denied}
+        blocked = [name for name, draft in drafts.items() if denied & {root / name, root / draft}]
+        if blocked and not changed:
+            self.session.store.spend(usd)
+            raise Failure(
+                f"{self.name} was denied permission to edit {listing(blocked)}, so asking again would only cost more",
+                "let a model propose with `--model MODEL` alone, or make the edits yourself with `auto-improve try`",
+            )
         if ending.fault and not (changed and self.edits_atomically):
             if changed:
                 self.session.store.keep_version(version, "left by an agent that did not end well")
             raise NoProposal(ending.fault, usd, ending.busy)
-        note = figures.one_line(redact(ending.said.strip().rpartition("\n")[2]), 200)
-        return Proposal(note or f"an edit by {figures.one_line(redact(self.name), 60)}", version, usd)
+        last_line = ending.said.strip().rpartition("\n")[2]
+        note = last_line or f"an edit by {figures.one_line(self.name, 60)}"
+        return Proposal(figures.one_line(redact(note), 200), version, usd)
 
-    def _run(self, briefing: Briefing, root: Path) -> process.Result:
+    def _run(self, briefing: Briefing, root: Path, drafts: dict[str, str]) -> process.Result:
         cwd, prompt, output = root / self.folder, root.parent / "briefing.md", root.parent / "output"
         cwd.mkdir(parents=True, exist_ok=True)
-        targets = [os.path.relpath(root / name, cwd) for name in briefing.incumbent.files]
+        targets = [os.path.relpath(root / draft, cwd) for draft in drafts.values()]
         task = TASK.format(targets=", ".join(f"`{name}`" for name in targets))
+        task += "".join(f"`{draft}` is the draft of `{name}`.\n" for name, draft in drafts.items() if draft != name)
         prompt.write_bytes((briefing.text() + self._failing_rows(briefing) + task).encode(errors="replace"))
         environment = {name: value for name, value in os.environ.items() if name not in LEADING_OUT} | {
             "PWD": str(cwd),
             "AUTO_IMPROVE_BRIEFING": str(prompt),
             "AUTO_IMPROVE_TARGET": "\n".join(targets),
-            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path in a failing input would send that file
+            **NO_ATTACHMENTS,  # a command of the user's own may well run `claude`
         }
         result = process.run(
             self.command(briefing, root.parent),
@@ -97,12 +113,14 @@ class Agent(Proposer):
             stdout=output,
             stop=self.stopping,
         )
-        with output.open("rb") as printed, (self.session.store.folder / "agent.log").open("ab") as log:
+        with output.open("rb") as printed:
             printed.seek(max(0, output.stat().st_size - OUTPUT_BYTES))
-            result = result._replace(stdout=printed.read())
-            said = redact((result.log + result.stdout).decode(errors="replace"))
-            log.write(f"--- before try {self.session.store.count() + 1}\n{said}\n".encode(errors="replace"))
-        return result
+            return result._replace(stdout=printed.read())
+
+    def _log(self, printed: str) -> None:
+        store = self.session.store
+        with (store.folder / "agent.log").open("a", encoding="utf-8", errors="replace") as log:
+            log.write(f"--- before try {store.count() + 1}\n{redact(printed)}\n")
 
     def _failing_rows(self, briefing: Briefing) -> str:
         """The scratch copy has no eval set, so the open rows that fail come with the briefing."""
@@ -132,40 +150,7 @@ class Codex(Assistant):
         return ["codex", "exec", *confined, "--skip-git-repo-check", "--ephemeral", *self.model_flag, "-"]
 
 
-class Claude(Assistant):
-    metered = True
-    # --restricted ignores the user's settings, permissions and hooks included. These say only who answers and who pays.
-    SETTINGS = ("model", "effortLevel", "env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
-
-    def command(self, briefing: Briefing, private: Path) -> list[str]:
-        theirs, ours = {}, private / "settings.json"
-        with contextlib.suppress(OSError, ValueError, Failure):
-            home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-            theirs = json.loads(read_text(home / "settings.json"))
-        ours.write_text(json.dumps({key: theirs[key] for key in self.SETTINGS if key in theirs}))
-        return [
-            *("claude", "-p", "--output-format=json", "--no-session-persistence", f"--settings={ours}"),
-            *("--restricted", "--tools=Read,Glob,Grep,Edit,Write", "--permission-mode=acceptEdits"),
-            *("--strict-mcp-config", "--disable-slash-commands", *self.model_flag),
-            *([] if briefing.usd_left is None else [f"--max-budget-usd={max(briefing.usd_left, 1e-6):.6f}"]),
-        ]
-
-    def ending(self, result: process.Result) -> AgentResult:
-        try:
-            told = json.loads(result.stdout.splitlines()[-1])
-            usd = float(told["total_cost_usd"])
-        except (IndexError, KeyError, TypeError, ValueError):
-            return AgentResult("", f"claude gave no result:\n{result.tail}", usd=None)
-        said, status = str(told.get("result") or "; ".join(told.get("errors", []))), told.get("api_error_status")
-        if result.over:
-            return AgentResult("", str(result.over), usd=usd)
-        if not told.get("is_error"):
-            return AgentResult(said, usd=usd)
-        if not usd and (status in (401, 403) or told.get("api_error") == "no_credential"):
-            raise Failure(f"claude cannot sign in: {said}", "run `claude` and sign in, then run the same command again")
-        busy = told.get("terminal_reason") == "api_error" and (not status or status == 429 or status >= 500)
-        return AgentResult("", tail(said.encode(errors="replace")) or "claude failed", busy, usd)
-
-
 def agent_named(session: Session, name: str, model: str) -> Agent:
+    from autoimprove.propose.claude import Claude  # which builds on this module
+
     return {"claude": Claude, "codex": Codex}.get(name, Agent)(session, name, model)

@@ -10,13 +10,15 @@ from autoimprove.propose.accounts import Accounts, Costs, Waiting
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.briefing import briefings
 from autoimprove.report import figures
-from autoimprove.run import budget, watch
+from autoimprove.run import budget, commits, watch
 from autoimprove.run.session import Say
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
 
 MOST_FAULTS = 3  # rounds in a row that give nothing to judge
-MOST_PAUSES, LONGEST_PAUSE = 6, 600.0  # with a cap on minutes, a rate limit is waited out until then
-HEARTBEAT, GRACE = 30.0, 8.0  # seconds
+MOST_PAUSES = 6  # about two minutes in all; with a cap on minutes, a rate limit is waited out until then
+LONGEST_PAUSE = 600.0  # seconds, so that little time is lost once a usage limit is lifted
+HEARTBEAT = 30.0  # seconds between signs of life, so that a long call does not look hung
+GRACE = 8.0  # seconds after Ctrl-C; more than an interrupted agent gets for its last words
 
 
 class Idle(NoProposal):
@@ -25,15 +27,19 @@ class Idle(NoProposal):
 
 class Asker:
     def __init__(self, proposer: Proposer, width: int, timeout: float, say: Say) -> None:
-        self.proposer, self.width, self.timeout, self.say = proposer, width, timeout, say
+        self.proposer, self.say = proposer, say
+        self.width, self.timeout = width, timeout
         self.session, self.store = proposer.session, proposer.session.store
         self.lacks: list[NoProposal] = []  # one for each round since the last proposal
-        self.accounts, self._books = Accounts(self.store.state), threading.Lock()
+        self.accounts = Accounts(self.store.state)
+        self._books = threading.Lock()
 
     def rounds(self) -> Generator[list[Proposal], None, None]:
         """Each is to be judged before the next is asked for. Raises BudgetSpent when asking again is no use."""
         if unanswered := self.accounts.in_flight.get():
-            self._book(unanswered * self.proposer.usual_usd, -unanswered)
+            left = self._usd_left()
+            each = self.proposer.assumed_usd(None if left is None else left / unanswered)
+            self._book(unanswered * each, -unanswered)
         try:
             while True:
                 while not (waiting := self._waiting()):
@@ -53,7 +59,7 @@ class Asker:
         ]
 
     def _ask_round(self) -> None:
-        watch.require_branch(self.store)
+        commits.require_unmoved(self.store)
         watch.require_intact(self.store)
         told = self._briefings()
         asked = "a change" if len(told) == 1 else f"{len(told)} changes"
@@ -69,18 +75,24 @@ class Asker:
         self.lacks.append(max(lacks, key=lambda lack: lack.busy))
         self._pause_or_give_up()
 
+    def _usd_left(self) -> float | None:
+        """For proposals. None without a cap."""
+        dollars = budget.usage(self.store).usd
+        return None if dollars.cap is None else max(0.0, dollars.left - HoldoutReserve(self.store.state).usd.get())
+
     def _briefings(self) -> list[Briefing]:
         """As many as the budget can pay for and judge."""
         store, usage, usual = self.store, budget.usage(self.store), self.proposer.usual_usd
         seconds = usage.minutes.left * 60 - (store.run.baseline.try_seconds if store.run.baseline else 0.0)
-        usd = None if usage.usd.cap is None else usage.usd.left - HoldoutReserve(store.state).usd.get()
+        usd = self._usd_left()
         if over := budget.why_over(store):
             raise self._ended(over)
         if seconds < 1 or (usd is not None and usd <= usual):
             raise self._ended(f"too few {'minutes' if seconds < 1 else 'dollars'} are left for another try")
         if not (usage.iterations.cap or usage.minutes.cap or usage.usd.used) and store.count() >= MOST_FAULTS:
             raise self._ended("dollars are the only cap, and the proposer reports no cost")
-        count = min(self.width, usage.iterations.left, usd // usual if usd and usual else self.width)
+        affordable = usd // usual if usd and usual else self.width
+        count = min(self.width, usage.iterations.left, affordable)
         told = briefings(self.session, int(count), min(self.timeout, seconds), usd)
         lately = [f"the last proposer gave nothing to judge: {lack.why}" for lack in self.lacks[-1:] if not lack.busy]
         return [dataclasses.replace(one, history=one.history + lately) for one in told]
@@ -139,7 +151,8 @@ class Asker:
                 accounts.costs.set(Costs(costs.usd + usd, costs.proposals + 1))
 
     def _pause_or_give_up(self) -> None:
-        last, minutes = self.lacks[-1], budget.usage(self.store).minutes
+        last = self.lacks[-1]
+        minutes = budget.usage(self.store).minutes
         alike = sum(lack.busy == last.busy for lack in self.lacks)
         if last.busy and (minutes.cap or alike <= MOST_PAUSES):
             pause = min(2.0 ** min(alike, 20), LONGEST_PAUSE, minutes.left * 60)

@@ -11,6 +11,8 @@ from autoimprove.redaction import redact
 from autoimprove.run.session import Session
 from autoimprove.version import Version
 
+UNCAPPED_GUESS_USD = 1.0  # with no cap and no earlier call to go by; it only keeps the total from reading as free
+
 
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
@@ -87,9 +89,20 @@ class Proposer(ABC):
 
     @property
     def usual_usd(self) -> float:
-        """The mean cost of this run's proposals. It is also charged for a call that ends without stating its own."""
+        """The mean cost of this run's proposals; 0 before the first."""
         costs = Accounts(self.session.store.state).costs.get()
         return costs.usd / max(1, costs.proposals)
+
+    def assumed_usd(self, allowed: float | None) -> float:
+        """The charge for a call that ended without stating its cost, and that had `allowed` dollars to spend."""
+        if not self.metered:
+            return 0.0
+        usd = self.usual_usd or self.most_usd(allowed)
+        self.session.say(f"a call ended without stating its cost, so it counts as ${usd:.4f}")
+        return usd
+
+    def most_usd(self, allowed: float | None) -> float:
+        return UNCAPPED_GUESS_USD if allowed is None else allowed
 
     @abstractmethod
     def propose(self, briefing: Briefing) -> Proposal:

@@ -2,9 +2,11 @@
 
 import re
 import threading
+from collections.abc import Iterable
 
 from autoimprove import files
-from autoimprove.models import Model, Outage, Settings, Usage, Wallet
+from autoimprove.errors import Failure
+from autoimprove.models import Model, Outage, Request, Settings, Usage, Wallet
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.study import failure_report
 from autoimprove.run.session import Session
@@ -35,21 +37,29 @@ class ModelProposer(Proposer):
     def metered(self) -> bool:
         return Model(self.name, settings=self.settings).price(Usage(1, 1)) is not None
 
+    def most_usd(self, allowed: float | None) -> float:
+        target = b"".join(state.data or b"" for state in self.session.incumbent.files.values()).decode(errors="replace")
+        most = Model(self.name, settings=self.settings).most_cost(Request(target, SYSTEM, (), _room([target]))) or 0.0
+        return most if allowed is None else min(most, allowed)
+
     def propose(self, briefing: Briefing) -> Proposal:
         store, incumbent = self.session.store, briefing.incumbent
         texts = {name: files.decode(state.data or b"", name) for name, state in incumbent.files.items()}
         parts = [briefing.text(), *(f'<file name="{name}">\n{text.rstrip()}\n</file>' for name, text in texts.items())]
+        wallet = Wallet(briefing.usd_left)
         try:
             with self._studying:
                 if store.run.brief.is_prompt:
                     parts.insert(1, f"# Failures\n\n{failure_report(self.session, incumbent)}")
-                cap, left = briefing.usd_left, self.session.context().usd_left
-            if cap is not None and left is not None:  # finding the failures may have cost something
-                cap = min(cap, left - HoldoutReserve(store.state).usd.get())
-            room = THINKING_TOKENS + sum(map(len, texts.values())) // 2
-            reply = Model(self.name, wallet := Wallet(cap), self.settings).ask("\n\n".join(parts), SYSTEM, (), room)
+                left = self.session.context().usd_left
+            if wallet.cap is not None and left is not None:  # finding the failures may have cost something
+                wallet.cap = min(wallet.cap, left - HoldoutReserve(store.state).usd.get())
+            reply = Model(self.name, wallet, self.settings).ask("\n\n".join(parts), SYSTEM, (), _room(texts.values()))
         except Outage as outage:
-            raise NoProposal(outage.message, busy=True) from None
+            raise NoProposal(outage.message, wallet.spent, busy=True) from None
+        except Failure:
+            store.spend(wallet.spent)  # on attempts whose replies were lost
+            raise
         written = dict(FILE.findall(reply.text))
         if not reply.ok:
             raise NoProposal(f"the reply of {self.name} was {reply.outcome}", wallet.spent)
@@ -60,7 +70,15 @@ class ModelProposer(Proposer):
         return Proposal(" ".join(note[1].split())[:200] if note else f"an edit by {self.name}", version, wallet.spent)
 
 
+def _room(texts: Iterable[str]) -> int:
+    """Tokens enough to think, and then to write the texts anew."""
+    return THINKING_TOKENS + sum(map(len, texts)) // 2
+
+
 def _like(old: str, new: str) -> bytes:
     """With the old text's line ends, so that the diff shows only the idea."""
     body = new.rstrip().replace("\r\n", "\n")
-    return ((body.replace("\n", "\r\n") if "\r\n" in old else body) + old[len(old.rstrip()) :]).encode()
+    if "\r\n" in old:
+        body = body.replace("\n", "\r\n")
+    ending = old[len(old.rstrip()) :]
+    return (body + ending).encode()

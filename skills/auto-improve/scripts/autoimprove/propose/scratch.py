@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autoimprove.errors import Failure
@@ -26,8 +26,8 @@ class Scratch:
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
 
     @contextlib.contextmanager
-    def holding(self, version: Version) -> Iterator[Path]:
-        """Yields the copy's root. The folder above it is private too."""
+    def holding(self, version: Version, drafts: Mapping[str, str]) -> Iterator[Path]:
+        """Yields the copy's root. The folder above it is private too. `drafts` says where each target goes."""
         # Not in the cache, where the judge's copies, holdout included, would be its neighbours.
         with tempfile.TemporaryDirectory(prefix=self.prefix, ignore_cleanup_errors=True) as folder:
             root = Path(folder).resolve() / "project"
@@ -35,9 +35,9 @@ class Scratch:
             with self.lock:
                 self._fill(root)
             for name, state in version.files.items():
-                path = (root / name).resolve()
+                (root / name).resolve().unlink(missing_ok=True)
+                path = (root / drafts[name]).resolve()
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.unlink(missing_ok=True)
                 if state.data is not None:
                     path.write_bytes(state.data)
                     path.chmod(state.mode | 0o600)
@@ -52,12 +52,13 @@ class Scratch:
                 path.unlink()
 
 
-def take_target(root: Path, incumbent: Version) -> Version:
+def take_target(root: Path, incumbent: Version, drafts: Mapping[str, str]) -> Version:
     """Only bytes are taken: modes and links stay the incumbent's."""
     try:
-        found = Version.read(root, incumbent.files).files
+        edited = Version.read(root, drafts.values()).files
     except (Failure, OSError):
         raise NoProposal("it left the target unreadable") from None
+    found = {name: edited[draft] for name, draft in drafts.items()}
     if gone := [name for name, old in incumbent.files.items() if old.data is not None and found[name].data is None]:
         raise NoProposal(f"it deleted {gone[0]}")
     return incumbent.replace({name: state.data for name, state in found.items() if state.data is not None})

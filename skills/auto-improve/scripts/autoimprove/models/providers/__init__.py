@@ -1,10 +1,10 @@
-"""One module per provider. `Client(model, parameters).send` makes one attempt: a `Reply`, or `Rejected`."""
+"""One module per provider. `Client(model, parameters).send` makes one attempt: a `Reply`, or `FailedAttempt`."""
 
 import os
 
 from autoimprove.models.calls import Denied, FailedAttempt
 
-TIMEOUT_SECONDS = 300
+TIMEOUT_SECONDS = 300  # a long reply of a slow model takes minutes
 
 
 def key(*variables: str, otherwise: str = "") -> str:
@@ -17,9 +17,11 @@ def key(*variables: str, otherwise: str = "") -> str:
 
 
 def unreachable(error: Exception) -> FailedAttempt:
-    return FailedAttempt(0, f"no response: {error.__cause__ or error}")
+    cause = error.__cause__ or error
+    # By name, since the SDKs do not share one HTTP library.
+    return FailedAttempt(0, f"no response: {cause}", maybe_billed=type(cause).__name__ == "ReadTimeout")
 
 
 def garbled() -> FailedAttempt:
     """A 200 that is not the API's, such as a proxy's page."""
-    return FailedAttempt(0, "the server's response is not in the provider's format")
+    return FailedAttempt(0, "the server's response is not in the provider's format", maybe_billed=True)

@@ -1,4 +1,4 @@
-"""`claude -p`, on the user's Claude Code login, with no tools and none of their settings."""
+"""`claude -p`, on the user's Claude Code account, with no tools and none of their other settings."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from autoimprove import process
+from autoimprove.models import claude_code
 from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, encoded, media_type
 from autoimprove.models.providers import TIMEOUT_SECONDS
 
@@ -17,16 +18,9 @@ STOPS: dict[str, ReplyOutcome] = {
     "model_context_window_exceeded": "cut-off",
     "refusal": "blocked",
 }
-COMMAND = [
-    *("claude", "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"),
-    *("--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
-    "--no-session-persistence",
-]
-ENVIRONMENT = {
-    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path in a row would send that file
-    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "0",
-}
+COMMAND = (*claude_code.COMMAND, *claude_code.NO_EXTENSIONS, "--input-format=stream-json")
+NO_TOOLS = ("--tools", "", "--setting-sources", "")
+ENVIRONMENT = {**claude_code.NO_ATTACHMENTS, "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_MAX_RETRIES": "0"}
 
 
 def content(request: Request) -> Any:
@@ -47,22 +41,29 @@ class Client:
         with tempfile.TemporaryDirectory() as folder:
             system = Path(folder, "system")
             system.write_bytes((request.system or "Answer the user.").encode())
+            environment = ENVIRONMENT | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+            settings = claude_code.settings_option(Path(folder), environment)
             result = process.run(
-                [*COMMAND, f"--model={self.model}", f"--system-prompt-file={system}"],
+                [*COMMAND, *NO_TOOLS, settings, f"--model={self.model}", f"--system-prompt-file={system}"],
                 timeout=TIMEOUT_SECONDS,
                 cwd=Path(folder),
-                env={**os.environ, **ENVIRONMENT, "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)},
+                env={**os.environ, **environment},
                 stdin=json.dumps(message).encode() + b"\n",
             )
-        try:
-            ending = json.loads(result.stdout.splitlines()[-1])
-            text, used = ending["result"], ending["usage"]
-        except (IndexError, KeyError, ValueError):
-            raise FailedAttempt(0 if result.over else 400, f"claude gave no result: {result.tail}") from None
-        outcome = STOPS.get(ending.get("stop_reason"), "ok")
-        if ending.get("is_error") and "output token maximum" in text:
-            outcome = "cut-off"
-        elif ending.get("is_error") and outcome == "ok":
-            raise FailedAttempt(ending.get("api_error_status") or (401 if "/login" in text else 0), text)
-        given = sum(used.get(f"{kind}input_tokens", 0) for kind in ("", "cache_read_", "cache_creation_"))
-        return Reply(text, outcome, Usage(given, used.get("output_tokens", 0)), usd=ending.get("total_cost_usd"))
+        return _read(result)
+
+
+def _read(result: process.Result) -> Reply:
+    event = claude_code.result_of(result)
+    if not event:
+        status = 0 if result.over else 400  # only a hang is worth another attempt
+        why = f"claude gave no result: {result.tail}"
+        raise FailedAttempt(status, why, maybe_billed=not claude_code.never_began(result))
+    outcome = STOPS.get(event.stop_reason or "", "ok")
+    if event.is_error and "output token maximum" in event.text:
+        outcome = "cut-off"
+    elif event.is_error and outcome == "ok":
+        status = event.api_error_status or (401 if "/login" in event.text else 0)
+        raise FailedAttempt(status, event.text, maybe_billed=event.usd != 0)
+    given = sum(event.usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_"))
+    return Reply(event.text, outcome, Usage(given, event.usage.get("output_tokens") or 0), usd=event.usd)

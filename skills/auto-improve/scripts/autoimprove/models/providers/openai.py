@@ -28,7 +28,7 @@ class Client:
             return self._draw(request) if request.aspect_ratio else self._chat(request)
         except openai.APIStatusError as error:
             if error.code in BLOCKS:
-                return Reply(error.message, "blocked", Usage(0, 0))
+                return Reply(error.message, "blocked", usd=0.0)
             status = 402 if error.code == "insufficient_quota" else error.status_code
             raise FailedAttempt(status, str(error.body), error.response.headers.get("retry-after")) from None
         except openai.APIError as error:

@@ -78,7 +78,8 @@ class Evaluator:
         answer, error = read(reply, self.scheme.fields)
         by_name = {folded(name): value for name, value in answer.items()}
         got = {field: answer.get(field, by_name[folded(field)]) for field in row.expected if folded(field) in by_name}
-        marks, usd = dict.fromkeys(row.expected, 0.0), reply.usd or 0.0
+        marks = dict.fromkeys(row.expected, 0.0)
+        usd = reply.charged
         for field, value in got.items():
             scorer, expected = self.scheme.scorers[field], row.expected[field]
             if scorer.kind == "rubric" and None not in (value, expected):
@@ -97,7 +98,7 @@ class Evaluator:
             reply = self.replies.get(key) or self.rubric_model.call(request)
             if (verdict := folded(read(reply, ["pass"])[0].get("pass"))) in VERDICTS:
                 self.replies.put(key, reply)
-                return VERDICTS[verdict], reply.usd or 0.0
+                return VERDICTS[verdict], reply.charged
         raise ModelFailure(
             f"{row.place}: {self.rubric_model.name} gave no yes or no on the rubric", "use a stronger one"
         )

@@ -52,6 +52,6 @@ def reach(prompts: PromptWorkload, score: float) -> tuple[float, list[str]]:
         notes[-1] += f"; about {round(more / SEALED_SHARE, -1):.0f} rows would prove {stats.provable(more, churn):.2f}"
     if prompts.context.brief.metric.name == "score" and (1 - score) * supply < stats.FEWEST_WINS - 1e-9:
         notes.append("too few rows fail for a gain to be proved: add harder rows, or use `metric: tokens`")
-    if first[0].reply.usd is None:
+    if first[0].reply.usd is None and not first[0].reply.charged:
         notes.append(f"the price of {prompts.model.name} is unknown, so its calls are not in the dollars spent")
     return rise, notes
