@@ -64,6 +64,7 @@ def every_command(folder: Path, program: str) -> dict[str, float]:
             clock(name)
         clock("show", "1")
         clock("finish")
+        clock("clean")
         (folder / "docs/copy.txt").write_text(text(50))
         with scratch({"work.py": workloads.PYTHON.version(), "candidates/1.txt": text(9)}) as other:
             times["init"].append(ours(other, "init", "work.py", program=program)[0])

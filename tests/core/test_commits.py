@@ -88,12 +88,14 @@ def test_a_committed_keep_that_fails_the_holdout_is_named_and_left(project):
 
 def test_a_keep_that_was_committed_and_then_reverted_does_not_come_back(kept):
     kept.git("commit", "-qam", "so far")
+    kept.attempt(SHORT.replace("One.\n", ""))
+    kept.git("commit", "-qam", "further")
     kept.attempt(WRONG)
     kept.git("revert", "--no-edit", "HEAD")
     with pytest.raises(Refused):
         kept.finish()
     assert kept.json("start", "--carry", "1")["carried"]["try"] is None
-    assert kept.read(TARGET) == LONG
+    assert kept.read(TARGET) == SHORT
 
 
 def test_a_stash_and_a_pull_of_other_files_do_not_stop_a_run(kept):

@@ -12,8 +12,10 @@ from autoimprove.project.home import HOME
 from autoimprove.run import lock
 from autoimprove.run.records import Run
 
-# A printed metric is often a run whose length the candidate sets, so it gets the benefit of the doubt.
-SLOW_SECONDS, SLOW_PRINTED_SECONDS = 30.0, 8.0
+# An assistant's shell gives up after two minutes by default, and a try can take four times its estimate.
+SLOW_SECONDS = 30.0
+# Lower, since a candidate often sets the length of such a run itself, as with a number of training steps.
+SLOW_PRINTED_SECONDS = 8.0
 
 
 def is_slow(run: Run) -> bool:
@@ -22,7 +24,7 @@ def is_slow(run: Run) -> bool:
 
 
 def may_be_slow(brief: Path) -> bool:
-    """Nothing has been timed before `start`, but a printed number is often a long run's."""
+    """Nothing has been timed before `start`, but a printed metric often comes from a long job."""
     from autoimprove.brief.load import load  # YAML is slow to import, and every try imports this module
 
     return bool(load(brief).metric.printed)
@@ -38,9 +40,7 @@ def follow(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         names = [Path(folder, name) for name in ("out", "err")]
         work = Orphan(arguments, *(stack.enter_context(name.open("wb")) for name in names))
-        relays = [
-            (stack.enter_context(name.open("rb")), to) for name, to in zip(names, (sys.stdout, sys.stderr), strict=True)
-        ]
+        out, err = (stack.enter_context(name.open("rb")) for name in names)
         for name in names:
             name.unlink()
         Path(folder).rmdir()  # nothing is left if this process is killed
@@ -48,7 +48,7 @@ def follow(arguments: list[str]) -> int:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         while True:
             code = work.exit_code(patience=0.05)
-            for source, stream in reversed(relays):
+            for source, stream in ((err, sys.stderr), (out, sys.stdout)):
                 stream.buffer.write(source.read())
                 stream.flush()
             if code is not None:

@@ -54,17 +54,26 @@ def require_unmoved(store: Store) -> None:
             f"refused: this run began on {run.branch}, and {branch} is checked out",
             f"switch back to {run.branch}, or go on here with {carry_command(store)}",
         )
-    if now.commit != run.last_commit:
-        changed = changes(store, run.last_commit, now.commit)
-        if foreign := [name for name, state in changed.items() if state not in _kept(store, name)]:
-            ways = f"{carry_command(store)} merges what this run kept with that commit, and judges it there"
-            raise Moved(
-                f"refused: {listing(foreign)} has changed in git since run {store.number} began "
-                f"(now at {now.commit[:8]}), and the run would write over that",
-                ways + ("; `auto-improve abort` leaves the target as committed" if run.is_open else ""),
-                moved=foreign,
-            )
+    if now.commit != run.last_commit and (foreign := _changed_by_others(store, now.commit)):
+        carry = f"{carry_command(store)} merges what this run kept with that commit, and judges it there"
+        abort = "; `auto-improve abort` leaves the target as committed" if run.is_open else ""
+        raise Moved(
+            f"refused: {listing(foreign)} has changed in git since run {store.number} began "
+            f"(now at {now.commit[:8]}), and the run would write over that",
+            carry + abort,
+            moved=foreign,
+        )
     run.branch, run.last_commit = branch, now.commit
+
+
+def _changed_by_others(store: Store, now: str) -> list[str]:
+    """A commit of what the run kept is harmless, unless it goes back from a later keep."""
+    then, foreign = store.run.last_commit, []
+    for name, state in changes(store, then, now).items():
+        kept, before = _kept(store, name), changes(store, now, then or "").get(name)
+        if state not in kept or before in kept[: kept.index(state)]:
+            foreign.append(name)
+    return foreign
 
 
 def floor(store: Store) -> Version:

@@ -53,7 +53,7 @@ def revert(file: Path) -> tuple[str, Path | None]:
     path, root, name = _locate(file)
     present = FileState.read(path)
     wanted, source = _from_open_run(path, present) or _from_snapshot(file, root, name)
-    saved = _set_aside(root, present.data) if present.data not in (None, wanted.data) and present.data else None
+    saved = _set_aside(root, present.data) if present.data and present.data != wanted.data else None
     wanted.write(path)
     return source, saved
 

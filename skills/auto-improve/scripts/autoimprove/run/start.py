@@ -89,9 +89,8 @@ def begin(
             ways = "see `auto-improve status`, then go on, `finish` or `abort`"
             new_rules = f"{commits.carry_command(other)} takes what it kept into a run under this brief"
             raise Refused(f"refused: run {other.id} is still open", f"{ways}; {new_rules}")
-        taken_over = {
-            path for name in carried for path in (name, os.path.relpath((project.root / name).resolve(), project.root))
-        }
+        added_targets = set(project.targets) - carried.keys()
+        taken_over = project.mutable - added_targets if carried else set()
         isolation.check(project.root, project.targets, project.judge_files() | taken_over)
         store = create(project.root, *_new_run(project, carried), prepare, say)
         open_runs.register(project.root)
