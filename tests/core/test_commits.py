@@ -189,6 +189,12 @@ def test_what_a_commit_hook_writes_is_committed_only_once_it_is_judged(kept, end
     assert committed(kept) == formatted
 
 
+def test_a_hook_that_adds_a_file_or_edits_the_target_afterwards_is_named(kept):
+    hook(kept, f"echo 2 >VERSION; git add VERSION; echo More. >>{TARGET}")
+    notes = " ".join(kept.json("finish", "--commit")["notes"])
+    assert ("changes to VERSION" in notes, "without adding that" in notes, committed(kept)) == (True, True, SHORT)
+
+
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen to sign")
 def test_a_signing_key_can_ask_for_its_passphrase(kept, tmp_path):
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-a", "1", "-N", "sesame", "-f", tmp_path / "key"], check=True)

@@ -24,19 +24,22 @@ def commit(session: Session, outcome: Outcome, message: str) -> None:
         raise Failure("the target has been edited since the run ended", "commit it by hand")
     _require_passes(session, outcome, repository)
     paths, parent = sorted(targets), store.run.last_commit or ""
+    again = f"run `auto-improve finish --commit --run {store.number}`"
+    if git.head(repository, paths).commit != parent or session.on_disk().id != outcome.version:
+        raise Failure(f"{NOT_COMMITTED}: the repository changed while the result was being checked", again)
     try:
         git.commit(repository, paths, message)
     except Failure as failure:
         _require_as_judged(session, outcome, session.on_disk())  # formatters' hooks rewrite the file and then fail
-        again = f"`auto-improve finish --commit --run {store.number}`, in a terminal if a key needs its passphrase"
-        raise Failure(f"{NOT_COMMITTED}: {failure.message}", f"mend that, then run {again}") from None
+        fix = f"mend that, then {again}, in a terminal if a key needs its passphrase"
+        raise Failure(f"{NOT_COMMITTED}: {failure.message}", fix) from None
     made = git.head(repository, paths).commit
     committed = Version(store.version(outcome.version).files | commits.changes(store, parent, made))
     if committed.id != outcome.version:
         git.take_back(repository, made, parent, paths)
     _require_as_judged(session, outcome, committed)
     outcome.commit, store.run.last_commit = made[:8], made
-    outcome.notes += _remarks(session, repository, paths, parent, made)
+    outcome.notes += _remarks(session, outcome, repository, parent)
     store.save()
 
 
@@ -70,11 +73,14 @@ def _require_as_judged(session: Session, outcome: Outcome, found: Version) -> No
     )
 
 
-def _remarks(session: Session, repository: Path, paths: list[str], parent: str, made: str) -> list[str]:
+def _remarks(session: Session, outcome: Outcome, repository: Path, parent: str) -> list[str]:
     remarks = []
-    before, after = git.blobs(repository, parent), git.blobs(repository, made)
-    if others := sorted({path for path, _ in before.items() ^ after.items()} - set(paths)):
+    before, after = git.blobs(repository, parent), git.blobs(repository, "HEAD")
+    _, targets = commits.locate(session.store.root, session.store.run.targets)
+    if others := sorted({path for path, _ in before.items() ^ after.items()} - targets.keys()):
         remarks.append(f"a commit hook also put changes to {listing(others)} in the commit; they were not judged")
+    if session.on_disk().id != outcome.version:
+        remarks.append("a commit hook changed the target without adding that to the commit; it was not judged")
     if repository != session.store.root:
         inner = repository.relative_to(session.store.root)
         remarks.append(f"the commit is in {inner}; if that is a submodule, `git add {inner}` records it")
