@@ -200,6 +200,9 @@ def test_a_signing_key_can_ask_for_its_passphrase(kept, tmp_path):
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-a", "1", "-N", "sesame", "-f", tmp_path / "key"], check=True)
     for setting in (("gpg.format", "ssh"), ("user.signingkey", tmp_path / "key"), ("commit.gpgsign", "true")):
         kept.git("config", *setting)
+    store = kept.store
+    store.run.baseline.try_seconds = 600  # slow enough to be detached
+    store.save()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SSH_")}
     child, terminal = pty.fork()
     if not child:

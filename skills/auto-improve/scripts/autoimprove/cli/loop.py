@@ -1,5 +1,6 @@
 """Commands that judge the target, end the run, or tidy up after it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from autoimprove import extras
 from autoimprove.cli.inspect import run_option
 from autoimprove.cli.shell import emit, json_option, progress
 from autoimprove.errors import Misuse
+from autoimprove.project import git
 from autoimprove.report import final, screens
 from autoimprove.report.figures import View
 from autoimprove.run import background, ratchet, runs
@@ -69,6 +71,12 @@ def _round(session: Session, note: str, folder: Path | None, usd: float, ray: st
     return played(store, tries, store.unseen_feedback())
 
 
+def _may_ask_for_a_passphrase(store: Store) -> bool:
+    """Which a detached process could not do, since it has no terminal."""
+    repository = git.holder(store.root, store.run.targets[0])
+    return bool(repository and os.isatty(0) and git.signs_commits(repository))
+
+
 def _end_image_run(store: Store) -> View:
     extras.need("image")
     from autoimprove.illustrate import driver
@@ -89,7 +97,7 @@ def finish(commit: bool, run_id: str | None, foreground: bool) -> None:
     if not store.run.targets:
         emit(*_end_image_run(store))
         return
-    _detach_if_slow(store, foreground)
+    _detach_if_slow(store, foreground or (commit and _may_ask_for_a_passphrase(store)))
     with on(store, "finish", progress) as session:
         ending.finish(session)
         try:

@@ -187,6 +187,10 @@ def remove_worktree(root: Path, path: Path, its_branch: str) -> None:
     _run(root, "branch", "--delete", its_branch)
 
 
+def signs_commits(root: Path) -> bool:
+    return _run(root, "config", "--bool", "commit.gpgsign")[1].strip() == b"true"
+
+
 def commit(root: Path, paths: list[str], message: str) -> None:
     """Of these paths alone; whatever else is staged stays staged."""
     new = sorted(set(paths) - tracked(root))

@@ -21,8 +21,7 @@ def finish(session: Session) -> Outcome:
 
 def _on_holdout(session: Session) -> Outcome:
     store, kept = session.store, session.store.with_reason("better")
-    floor = store.keep_version(commits.floor(store))
-    outcome = Outcome(outcome="no-improvement", version=floor)
+    outcome = Outcome(outcome="no-improvement", version="")
     for made in reversed(kept):
         session.say(f"comparing the original with try {made.number} on the holdout")
         try:
@@ -31,7 +30,7 @@ def _on_holdout(session: Session) -> Outcome:
             why = rejection.why.encode(errors="backslashreplace").decode()
             outcome.outcome = "failed-holdout"
             outcome.notes.append(f"try {made.number} failed the holdout ({rejection.reason}): {why}")
-            if made.candidate == floor:
+            if made.candidate == commits.floor(store).id:
                 break  # falling back further would undo a commit
             continue
         outcome.notes += outcome.verdict.notes
@@ -42,6 +41,7 @@ def _on_holdout(session: Session) -> Outcome:
         else:
             outcome.notes.append(f"the gain of try {made.number} did not hold when measured afresh")
         break
+    outcome.version = outcome.version or store.keep_version(commits.floor(store))
     return outcome
 
 

@@ -144,6 +144,8 @@ def on(
         session.settle()
         if store.run.is_open and store.run.targets:
             open_runs.register(store.root)  # again, in case the cache was wiped or the project moved
+        if not store.run.is_open:
+            session.release()  # in case the command that ended it was killed
         yield session
 
 

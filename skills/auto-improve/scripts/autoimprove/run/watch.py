@@ -42,9 +42,6 @@ def require_intact(store: Store) -> None:
         )
 
 
-require_branch = commits.require_unmoved  # goes once `status` calls that
-
-
 def surroundings(root: Path) -> dict[str, str]:
     """Stamps of uncommitted files, or of all files where there is no git."""
     paths = []
