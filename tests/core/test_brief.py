@@ -51,6 +51,7 @@ def test_a_brief_as_people_save_it_reads_the_same(project, saved):
         (CLEAN.replace("  must", "\tmust"), "line 6"),
         (CLEAN + "metric: bytes\n", "given twice"),
         ("", "holds no"),
+        (CLEAN.replace("goal: ", "goal:\u00a0"), "no-break spaces"),
         (CLEAN.replace("0.02", "2"), "min_gain"),
         (CLEAN.replace("0.02", "nan"), "min_gain"),
         (CLEAN.replace("{iterations: 3}", "8"), "budget"),
@@ -63,7 +64,7 @@ def test_a_brief_as_people_save_it_reads_the_same(project, saved):
     ],
 )
 def test_a_brief_that_cannot_be_used_names_the_cause(project, saved, cause):
-    assert cause in " ".join(problem.message for problem in problems(project, saved))
+    assert cause in " ".join(f"{problem.message} {problem.fix}" for problem in problems(project, saved))
 
 
 def test_a_plain_alias_is_written_out(project):

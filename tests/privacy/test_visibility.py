@@ -62,6 +62,7 @@ def test_a_submodule_is_held_to_its_own_index_and_ignore_rules(project, tmp_path
     library = Project(tmp_path / "library").write("table.csv", "x").write(".gitignore", "local/\n").committed()
     project.prose().committed().git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "lib")
     project.write("lib/local/deep/conf.py", "").write("lib/notes.txt", "x")
+    project.write("damaged/.git", "gitdir: gone\n").write("damaged/a.py", "")
     assert shown(project) == {".gitmodules", "lib/.gitignore", "lib/table.csv"}
 
 

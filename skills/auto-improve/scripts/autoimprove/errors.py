@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 def _redacted(value: Any) -> Any:
-    from autoimprove.redaction import redact  # a try that wins never needs it
+    from autoimprove.redaction import redact  # most commands, and the hooks, never need it
 
     if isinstance(value, list):
         return [_redacted(item) for item in value]

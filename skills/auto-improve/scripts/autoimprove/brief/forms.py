@@ -41,6 +41,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise NotReady([Problem("brief", failure.message, failure.next_step)]) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "\u00a0" in text:
+            fix = f"replace its no-break spaces, which come with text pasted from a page, by plain ones; {fix}"
         raise NotReady([Problem("brief", f"{path.name}, line {line}: {clip(str(error.problem))}", fix)]) from None
     except yaml.YAMLError as error:
         cause = str(error).splitlines()[0]

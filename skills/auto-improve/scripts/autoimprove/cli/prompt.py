@@ -103,7 +103,8 @@ def classify(prompt: str, model: str, max_tokens: int) -> None:
     """Read one JSON object on stdin, and print the model's JSON."""
     if sys.stdin.isatty():
         raise click.UsageError("pipe one JSON object to stdin")
-    path, given = by_hand.locate("prompt", prompt, progress), files.decode(sys.stdin.buffer.read(), "stdin")
+    path = by_hand.locate("prompt", prompt, progress)
+    given = files.decode(sys.stdin.buffer.read(), "stdin")
     click.echo(json.dumps(by_hand.classify(path, given, Model(model), max_tokens)))
 
 

@@ -27,7 +27,8 @@ class Gate:
             self._changed.wait_for(lambda: self._inside < int(self.width))
             self._inside += 1
             cuts = self._cuts
-        began, answered, pushed_back = time.monotonic(), False, False
+        began = time.monotonic()
+        answered = pushed_back = False
         try:
             yield
             answered = True
@@ -41,5 +42,6 @@ class Gate:
                 if answered and took < BRISK_SECONDS:
                     self.width = min(self.most, self.width + (1 / self.width if self._cuts else 1))
                 elif (pushed_back or took > SLOW_SECONDS) and cuts == self._cuts:  # one burst of refusals is one signal
-                    self.width, self._cuts = max(1.0, self.width / 2), cuts + 1
+                    self.width = max(1.0, self.width / 2)
+                    self._cuts += 1
                 self._changed.notify(max(0, int(self.width) - self._inside))

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from autoimprove import redaction, secret_values
+from autoimprove.errors import Failure
 from autoimprove.project import git
 from autoimprove.project.frozen import Entry, Frozen
 from autoimprove.project.layout import Project
@@ -24,12 +25,13 @@ SOURCE = (
 )
 # A second line of defence, for a mistake such as a committed `.env`. Matched against each part of a path.
 CREDENTIALS = (
-    r"\.env(\..*)?|.*\.(env|pem|key|p12|pfx)|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|ssh|aws)"
+    r"\.env(\.[^/]*)?|[^/]*\.(env|pem|key|p12|pfx)|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|ssh|aws)"
     r"|id_(rsa|dsa|ecdsa|ed25519)|(credentials|secrets?|service.account)\.(json|ya?ml|toml|ini)"
 )
-SETTINGS = r"(?i).*(config|settings|secret|credential|token|key|auth|passw).*"
+SETTINGS = r"(?i)config|settings|secret|credential|token|key|auth|passw"
 # Every try that fails with a message reads these files, so they are few and small.
-MOST_SEARCHED, LARGEST_SEARCHED = 50, 32 * 2**10
+MOST_SEARCHED = 30  # of each kind, nearest to the root first
+LARGEST_SEARCHED = 32 * 2**10
 
 
 class Share(NamedTuple):
@@ -66,7 +68,9 @@ def _with_link_targets(project: Project, paths: set[str]) -> set[str]:
 def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str]) -> Share:
     # A file that a command names is not allowed for that reason, since that is how a key is often passed.
     named = _with_link_targets(project, project.mutable | project.code_files() | {project.brief_path})
-    share, tracked, ignored = Share([], []), set[str](), set[str]()
+    share = Share([], [])
+    tracked: set[str] = set()
+    ignored: set[str] = set()
 
     def is_allowed(entry: Entry) -> bool:
         if entry.path in named or any(fnmatchcase(entry.path, p) or fnmatchcase(entry.path, f"{p}/*") for p in asked):
@@ -76,9 +80,12 @@ def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str])
         return entry.path in tracked or _is_harmless_source(frozen, entry)
 
     def walk(folder: str) -> None:
-        if git.is_repository(project.root / folder):  # the project's repository, a submodule or a nested clone
-            tracked.update(os.path.join(folder, path) for path in git.tracked(project.root / folder))
-            ignored.update(os.path.join(folder, path) for path in git.ignored(project.root / folder))
+        if folder not in ignored and git.is_repository(project.root / folder):  # or a submodule, or a nested clone
+            try:
+                tracked.update(os.path.join(folder, path) for path in git.tracked(project.root / folder))
+                ignored.update(os.path.join(folder, path) for path in git.ignored(project.root / folder))
+            except Failure:  # a damaged repository vouches for nothing
+                ignored.add(folder)
         for entry in frozen.children(folder):
             if folder in ignored:
                 ignored.add(entry.path)
@@ -96,7 +103,7 @@ def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str])
 
 
 def _holds_credentials(path: str) -> bool:
-    return any(re.fullmatch(CREDENTIALS, part) for part in path.split("/"))
+    return bool(re.search(rf"(^|/)({CREDENTIALS})(/|$)", path))
 
 
 def _is_harmless_source(frozen: Frozen, entry: Entry) -> bool:
@@ -121,8 +128,9 @@ def _secrets(frozen: Frozen) -> Iterator[secret_values.Secret]:
     """Must raise no Failure, which would ask for the secrets again."""
     files = sorted(frozen.small_files(LARGEST_SEARCHED), key=lambda entry: entry.path.count("/"))
     credentials = [entry.path for entry in files if _holds_credentials(entry.path)]
-    settings = [entry.path for entry in files if entry.ignored or re.fullmatch(SETTINGS, os.path.basename(entry.path))]
-    for path in dict.fromkeys(credentials[:MOST_SEARCHED] + settings[:MOST_SEARCHED]):
+    settings = [entry.path for entry in files if re.search(SETTINGS, os.path.basename(entry.path))]
+    ignored = [entry.path for entry in files if entry.ignored]
+    for path in dict.fromkeys(path for paths in (credentials, settings, ignored) for path in paths[:MOST_SEARCHED]):
         try:
             text = frozen.read(path).decode("utf-8-sig", errors="replace")
         except OSError:  # a link to a file that is closed to us

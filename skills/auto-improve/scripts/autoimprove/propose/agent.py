@@ -45,7 +45,8 @@ class Agent(Proposer):
 
     def __init__(self, session: Session, name: str, model: str = "") -> None:
         super().__init__(session)
-        self.name, self.scratch = name, Scratch(session)
+        self.name = name
+        self.scratch = Scratch(session)
         self.model_flag = [f"--model={model}"] if model else []
         self.folder = os.path.dirname(session.store.run.brief_path)  # where it starts
 

@@ -58,7 +58,8 @@ class Scoring:
     def __init__(
         self, terms: PromptSpec, usd: float | None, cached: bool, run: PromptWorkload | None, say: Say
     ) -> None:
-        self.wallet, self.draw, settings = Wallet(usd), "", Settings.load()
+        self.wallet, self.draw = Wallet(usd), ""
+        settings = Settings.load()
         if run and terms.eval_set and not _is_open_in(run, Path(terms.eval_set)):
             run = None
         if run:
@@ -74,7 +75,8 @@ class Scoring:
         else:
             found = examples.load(locate("eval_set", terms.eval_set, say))
             self.rows = found.rows
-        self.prompt, self.say, self.scheme = terms.prompt, say, Scheme(found, terms.weights, terms.scorers)
+        self.prompt, self.say = terms.prompt, say
+        self.scheme = Scheme(found, terms.weights, terms.scorers)
         model = Model(terms.model, self.wallet, settings, terms.concurrency)
         rubric_model = Model(terms.rubric_model, self.wallet, settings) if terms.rubric_model else None
         self.evaluator = Evaluator(model, self.scheme, Cache(cached), rubric_model, terms.max_tokens, say)
@@ -95,7 +97,8 @@ class Scoring:
         b.check(rows)
         before, after = (self.evaluator.grade(template, rows, self.draw) for template in (a, b))
         pairs = summary.paired(before, after, self.scheme, map(len, groups))
-        total, verdict, moved = stats.estimate(pairs), stats.confirm(pairs), summary.moved(before, after, self.scheme)
+        total, verdict = stats.estimate(pairs), stats.confirm(pairs)
+        moved = summary.moved(before, after, self.scheme)
         data: dict[str, Any] = {
             "verdict": verdict,
             "a": total.before,

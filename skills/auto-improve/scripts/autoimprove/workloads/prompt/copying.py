@@ -39,5 +39,7 @@ def copied(candidate: Template, original: Template, groups: Sequence[Group]) -> 
         with_answer |= {phrase for phrase in found - answers if any(phrase in on and answers & on for on in lines)}
     rare = sorted(phrase for phrase, count in sources.items() if count < COMMON)
     table = [phrase for phrase in rare if phrase in with_answer]
-    evidence = [phrase for phrase in rare if len(phrase) >= SHORTEST] or (table if len(table) >= TABLE_ROWS else [])
+    evidence = [phrase for phrase in rare if len(phrase) >= SHORTEST]
+    if not evidence and len(table) >= TABLE_ROWS:
+        evidence = table
     return ", ".join(f'"{" ".join(phrase)}"' for phrase in evidence[:2])

@@ -38,10 +38,12 @@ def _supply(prompts: PromptWorkload) -> int:
 
 def reach(prompts: PromptWorkload, score: float) -> tuple[float, list[str]]:
     """The rise in score that can usually be proved, and notes for the user."""
-    first, supply = prompts.study(prompts.original)[:NOISE_ROWS], _supply(prompts)
+    supply = _supply(prompts)
+    first = prompts.study(prompts.original)[:NOISE_ROWS]
     again = prompts.evaluator.grade(prompts.original, [graded.row for graded in first], f"{prompts.draw} again")
     noise = fmean(change**2 for change in stats.differences(summary.paired(first, again, prompts.scheme)))
-    rise = stats.provable(supply, churn := max(LEAST_CHURN, noise))
+    churn = max(LEAST_CHURN, noise)
+    rise = stats.provable(supply, churn)
     notes = [
         "{} rows are open to study, {} decide keeps and {} are sealed".format(*map(len, map(flat, prompts.split))),
         f"{prompts.model.name} scores {score:.2f}. A change of {rise:.2f} in the score can usually be proved, and "

@@ -51,7 +51,11 @@ def _items(value: Any) -> list[Any]:
 
 def _same_set(expected: Any, got: Any) -> bool:
     wanted, given = _items(expected), _items(got)
-    return all(any(same(a, b) for b in these) for those, these in ((wanted, given), (given, wanted)) for a in those)
+    return _all_among(wanted, given) and _all_among(given, wanted)
+
+
+def _all_among(items: list[Any], others: list[Any]) -> bool:
+    return all(any(same(item, other) for other in others) for item in items)
 
 
 def _f1(expected: Any, got: Any) -> float:
@@ -103,5 +107,7 @@ class Scorer(NamedTuple):
         wanted, given = _number(expected), _number(got)
         if wanted is None or given is None:
             return 0.0
-        tolerance = Decimal(self.argument.rstrip("%") or 0) * (abs(wanted) / 100 if "%" in self.argument else 1)
+        tolerance = Decimal(self.argument.rstrip("%") or 0)
+        if self.argument.endswith("%"):
+            tolerance *= abs(wanted) / 100
         return float(abs(given - wanted) <= tolerance)

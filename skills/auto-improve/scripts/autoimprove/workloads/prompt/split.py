@@ -42,10 +42,13 @@ def grouped(rows: Iterable[Row], fields: Sequence[str]) -> list[Group]:
 
 def split(rows: Sequence[Row], fields: Sequence[str], blind: Sequence[Row] = ()) -> Split:
     """`blind` is a second eval set that serves as the holdout. Rows that repeat one of its rows are left out."""
-    taken = {(_fingerprint(row, fields), *sorted(row.expected)) for row in blind}
-    groups = grouped(
-        (r for r in rows if not taken or (_fingerprint(r, fields), *sorted(r.expected)) not in taken), fields
-    )
+
+    def question(row: Row) -> tuple[object, ...]:
+        return _fingerprint(row, fields), *sorted(row.expected)
+
+    if taken := set(map(question, blind)):
+        rows = [row for row in rows if question(row) not in taken]
+    groups = grouped(rows, fields)
     sealed = 0 if blind else min(MOST_GROUPS, round(SEALED_SHARE * len(groups)))
     hidden = min(sealed + MOST_GROUPS, len(groups) - round(OPEN_SHARE * len(groups)))
     return Split(groups[hidden:][::-1], groups[sealed:hidden], grouped(blind, fields) if blind else groups[:sealed])

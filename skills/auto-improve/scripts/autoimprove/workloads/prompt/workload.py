@@ -18,7 +18,7 @@ from autoimprove.workloads.prompt.split import flat, split
 from autoimprove.workloads.prompt.summary import failures
 from autoimprove.workloads.prompt.template import BadPrompt, Template
 
-DRAW_SECONDS = 3600
+DRAW_SECONDS = 3600  # long enough to read an audit and then start; too short for the model to have changed
 FAILURES_WANTED = 10
 STUDY_STEP, MOST_STUDIED = 20, 400
 
@@ -40,10 +40,8 @@ class PromptWorkload:
         self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
 
         # Stored at `start`, so that neither the environment nor models.toml can change the judge in mid-run.
-        settings, draw = (
-            context.state.cell("prompt_models", Settings, Settings()),
-            context.state.cell("prompt_draw", str, ""),
-        )
+        settings = context.state.cell("prompt_models", Settings, Settings())
+        draw = context.state.cell("prompt_draw", str, "")  # names one sample of the model's replies in the cache
         if not draw.is_set():
             chosen = Settings.load(context.frozen.root / context.folder)
             chosen.default_model = chosen.choose(workload.model)
