@@ -52,6 +52,9 @@ def test_a_secret_is_found_however_it_was_cut_or_escaped(monkeypatch, value, for
     ("name", "value", "secret"),
     [
         ("GITHUB_TOKEN", "ghp_x81KdjQ0", "ghp_x81KdjQ0"),
+        ("KEY", "live-SECRET1", "live-SECRET1"),
+        ("FEED", "https://feed.example/v1?key=ab12cd34&page=2", "ab12cd34"),
+        ("CONNECTION", "Server=db;Password=sunshine;Pooling=true", "sunshine"),
         ("PGPASSWORD", "sunshine", "sunshine"),
         ("APP_SECRET", "correct horse battery staple", "correct horse battery staple"),
         ("AWS_SECRET_ACCESS_KEY", "/Jalr7XUtnFEMI/K7MDENG", "/Jalr7XUtnFEMI/K7MDENG"),

@@ -12,7 +12,7 @@ SHORTEST_PLAIN_KEY = 12  # shorter words are stand-ins for a key, such as "not-n
 LONGEST_PLAIN = 15  # a longer run of plain words may be a passphrase
 # Patterns are compiled on first use, since most commands never need them.
 PASSWORD_NAME = r"(?i)(password|passwd|passphrase|(?<![a-z])pass|_pwd)$"
-KEY_NAME = r"(?i).keys?$|key_|passw|secret|token(?![is])|credential|auth(?!or\b|or_)|cookie|salt$"
+KEY_NAME = r"(?i)(?-i:^KEY$)|.keys?$|key_|passw|secret|token(?![is])|credential|auth(?!or\b|or_)|cookie|salt$"
 ASSIGNMENT = r"""(?<![\w.-])([\w.-]++)["']?[ \t]*[=:][ \t]*+("(?:\\.|[^"\\])*+"|'[^']*+'|(?![{\[])[^\r\n]*)"""
 URL_PASSWORD = r"://[^\s:/@]*+:([^\s/]+)@"
 MIXING = r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])"
@@ -55,7 +55,7 @@ def in_credentials(file: str, text: str) -> Iterator[Secret]:
     """For a file such as `.env`, in any format: everything but names, plain words and paths."""
     for name, value in _assignments(text):
         yield from in_variable(name, value)
-        if re.fullmatch(r"[^\s/]{8,}", value) and re.search(MIXING, value):
+        if re.fullmatch(r"[^\s/]{8,}", value) and not is_plain(value):
             yield name, value
     yield from _url_passwords(file, text)
     yield from ((file, word) for word in re.findall(r"(?m)(?:\bpassword[ \t]+|^(?:[^:\s]+:){4})(\S+)", text))
@@ -77,6 +77,10 @@ def _is_named_secret(name: str, value: str) -> bool:
 
 
 def _url_passwords(name: str, text: str) -> Iterator[Secret]:
+    """Before the host of a URL, or as a parameter of a URL or a connection string."""
+    for parameter, value in re.findall(r"[?&;](\w+)=([^&;\s\"']+)", text):
+        if _is_named_secret(f"_{parameter}", value):  # here even a bare `key` is one
+            yield name, unquote(value)
     for password in re.findall(URL_PASSWORD, text):
         if f"//{password}:" not in text:  # a stand-in, as in postgres:postgres
             yield name, unquote(password)
