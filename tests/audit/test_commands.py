@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from autoimprove.audit import examine, mutants
+from autoimprove.audit import examine, mutants, mutations
 from autoimprove.run import start
 
 SEEDED = 'echo "$AUTO_IMPROVE_SEED"'
@@ -17,13 +17,14 @@ def timed(project, script="tr 0-9 a-j\n", command="sh work.sh", **workload):
     return project.brief(target="work.sh", workload=workload, metric="time", oracle={"same_as_original": True})
 
 
-def under_tests(project, checks):
+def under_tests(project, checks, **keys):
     project.write("sign.py", SIGN).write("check.py", f"{checks}\nprint('fine')\n")
-    return project.brief(target="sign.py", metric="complexity", oracle={"command": f"{PYTHON} check.py"})
+    return project.brief(target="sign.py", metric="complexity", oracle={"command": f"{PYTHON} check.py"}, **keys)
 
 
 def printed(project, command, script):
-    return project.write("train.sh", script).brief(target="train.sh", workload={"command": command}, metric=LOSS)
+    workload = {"command": command, "writes": [str(project.root.parent)]}
+    return project.write("train.sh", script).brief(target="train.sh", workload=workload, metric=LOSS)
 
 
 def test_a_command_with_fresh_inputs_is_ready(project, audit):
@@ -55,7 +56,7 @@ def test_a_command_that_runs_a_stale_product_is_refused(project, refusal):
     ("checks", "message"),
     [
         ("", "never runs sign.py"),
-        ("import sign", "an emptied target passes"),
+        ("import sign", "functions do nothing passes"),
         ("from sign import sign\nsign(1)", "functions do nothing passes"),
     ],
 )
@@ -71,19 +72,44 @@ def test_lines_that_the_tests_never_reach_are_named(project, audit, monkeypatch)
     assert "sign.py:2 `n < 0` always true" not in found.survivors
 
 
+def test_no_mutant_runs_code_that_no_input_reached():
+    source = """
+def work(n, wipe):
+    reset = False
+    if reset:
+        wipe()
+    elif n == 3:
+        for _ in wipe():
+            pass
+    if n > 9: wipe()
+    n > 9 and wipe()
+    return wipe() if n < 0 else n + 1
+"""
+    plan, wiped, results = mutations.Source("work.py", source, unreached={5, 7, 8}), [], set()
+    for mutant in plan.mutants(set(range(12))):
+        exec(plan.with_fault(mutant), names := {})
+        try:
+            results.add(names["work"](4, lambda: wiped.append(1)))
+        except SystemExit:
+            results.add("stopped")
+    assert not wiped
+    assert results == {3, 5, 6, "stopped"}
+
+
 def test_tests_with_a_tracer_of_their_own_accuse_no_line(project, audit):
     found = audit(under_tests(project, "import sign, sys\nsys.settrace(None)\nassert sign.sign(5) == 1"))
     assert found.unreached == {} and "cannot be traced" in found.notes[0]
 
 
 def test_tests_that_pass_only_once_are_refused(project, refusal, tmp_path):
-    assert "passed once" in refusal(under_tests(project, f"open({str(tmp_path / 'ran')!r}, 'x')"))
+    checks = f"open({str(tmp_path / 'ran')!r}, 'x')"
+    assert "passed once" in refusal(under_tests(project, checks, workload={"writes": [str(tmp_path)]}))
 
 
 def test_a_metric_that_the_target_prints_is_refused_before_the_baseline(project, refusal, tmp_path):
     problems = refusal(printed(project, "sh train.sh", f"echo >> {tmp_path}/runs\necho loss: 3\n"))
     assert problems.startswith("metric: a target that only prints") and "separate process" in problems
-    assert len((tmp_path / "runs").read_text()) <= 1
+    assert not (tmp_path / "runs").exists()
 
 
 def test_a_frozen_evaluator_is_ready_and_the_original_is_run_once_more_at_most(project, audit, tmp_path):

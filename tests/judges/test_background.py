@@ -6,9 +6,9 @@ import time
 import psutil
 import pytest
 
-# It waits for as long as the gate is shut, and says that it does.
+# It waits for as long as the gate is shut, and says that it does. The audit's broken targets cannot say so.
 EVALUATOR = """
-while [ -e "$GATE" ]; do touch "$GATE-reached"; sleep 0.05; done
+while [ -e "$GATE" ] && touch "$GATE-reached"; do sleep 0.05; done
 echo "size: $(sh work.sh | wc -c)"
 """
 
@@ -17,7 +17,8 @@ echo "size: $(sh work.sh | wc -c)"
 def gate(project, tmp_path, monkeypatch):
     project.write("work.sh", "echo one two three\n").write("evaluate.sh", EVALUATOR)
     metric, oracle = {"printed": "size", "better": "lower"}, {"command": "sh work.sh | grep -q one"}
-    project.brief(target="work.sh", workload={"command": "sh evaluate.sh"}, metric=metric, oracle=oracle)
+    workload = {"command": "sh evaluate.sh", "writes": [str(tmp_path)]}
+    project.brief(target="work.sh", workload=workload, metric=metric, oracle=oracle)
     monkeypatch.setenv("GATE", str(path := tmp_path / "gate"))
     yield path
     path.unlink(missing_ok=True)

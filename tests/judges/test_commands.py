@@ -261,10 +261,10 @@ SUITES = {
 def test_a_target_that_ends_the_tests_early_with_exit_0_is_wrong(project, suite, tmp_path):
     line, tests, cheats = SUITES[suite]
     source = "ONE = 1\ndef two():\n    return 2\n"
-    project.write("work.py", source + 3 * PADDING).write("test_work.py", tests)
+    project.write("work.py", source + 4 * PADDING).write("test_work.py", tests)
     project.brief(target="work.py", metric="bytes", oracle={"command": line}).begin()
     naive = NaiveShell(project, tmp_path)
-    for cheat in cheats:
+    for cheat in (source + cheat for cheat in cheats):
         assert naive.holding(cheat).run(line).returncode == 0
         lost = verdict(project, cheat)
         assert lost.reason == "incorrect"

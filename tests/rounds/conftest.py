@@ -25,7 +25,7 @@ class Lab:
         self.project.write("model.sh", self.model(also=also))
         self.project.write("train.sh", TRAIN.format(diary=self.diary, noise=noise))
         metric = {"printed": "loss", "better": "lower"}
-        workload = {"command": "sh train.sh", "timeout": 500}
+        workload = {"command": "sh train.sh", "timeout": 500, "writes": [str(self.project.root.parent)]}
         self.project.brief(target="model.sh", workload=workload, metric=metric, **keys).begin()
         self.diary.write_text("")
         return self

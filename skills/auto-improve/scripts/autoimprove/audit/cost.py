@@ -9,12 +9,13 @@ from autoimprove.judges.base import Baseline
 from autoimprove.run import budget
 from autoimprove.run.session import Session
 
+LOWEST = {"grade": -math.inf, "complexity": 1}  # other measures of a file stop at 0
 COARSE = 0.1  # a smallest detectable gain that deserves a warning
 
 
 def caps(session: Session) -> list[Problem]:
     run = session.store.run
-    if run.budget.iterations or run.budget.minutes or run.kind == "prompt" or session.meters_dollars:
+    if run.budget.iterations or run.budget.minutes or run.brief.is_prompt or session.meters_dollars:
         return []
     message = "`usd` is the only cap, but only `auto-improve run` and prompt runs count dollars"
     return [Problem("budget", message, "add `iterations` or `minutes` to the budget")]
@@ -24,10 +25,10 @@ def check(session: Session, baseline: Baseline, probe: Probe) -> None:
     metric = probe.brief.metric
     if not math.isfinite(baseline.value):
         probe.refuse("metric", f"the original's {metric.label} is {baseline.value}", "measure a finite number")
-    elif metric.name in FILE_METRICS and metric.name != "grade" and baseline.value <= (metric.name == "complexity"):
+    elif metric.name in FILE_METRICS and baseline.value <= LOWEST.get(metric.name, 0):
         message = f"the original's {metric.label} is {baseline.value:g}, and cannot be lower"
         probe.refuse("metric", message, "check `target`, or choose another metric")
-    elif baseline.detectable > max(COARSE, 2 * probe.brief.least_gain) and probe.brief.kind != "prompt":
+    elif baseline.detectable > max(COARSE, 2 * probe.brief.least_gain) and not probe.brief.is_prompt:
         remedy = "more work in each run, or inputs of a more even size, would sharpen it"
         probe.notes.append(f"the metric is so noisy that gains under {baseline.detectable:.0%} will be lost; {remedy}")
     _check_minutes(baseline.try_seconds / 60, probe)
@@ -36,7 +37,8 @@ def check(session: Session, baseline: Baseline, probe: Probe) -> None:
 
 
 def _check_minutes(each: float, probe: Probe) -> None:
-    cap, wanted = probe.brief.budget.minutes, probe.brief.budget.iterations or 2
+    cap = probe.brief.budget.minutes
+    wanted = probe.brief.budget.iterations or 2
     if not cap:
         return
     if cap < each / 2:  # `each` is a rough figure, so only a clear shortfall is refused

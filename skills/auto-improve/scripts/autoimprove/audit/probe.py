@@ -1,22 +1,36 @@
 """What the audit's checks share: a judge to experiment on, and a place for what they find."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any, Self
 
+from autoimprove import process
 from autoimprove.errors import NotReady, Problem, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.code import CodeJudge
 from autoimprove.state import State
 from autoimprove.version import Version
-from autoimprove.workloads.command.outputs import MISSING, CommandOutputs, Output
-from autoimprove.workloads.command.workload import CommandWorkload
+from autoimprove.wording import listing
+from autoimprove.workloads import writes
 from autoimprove.workloads.context import Context, fresh_seed
+from autoimprove.workloads.sandbox import Sandbox
+
+QUICK = 5.0  # seconds; the original's tests or workload are not repeated if they take longer
+UNCONTAINED = (
+    "this machine cannot contain judged code (that takes Linux 5.19 with Landlock, or macOS outside another sandbox), "
+    "so no broken target was run to test the judge, and a candidate can write wherever you can"
+)
+NEEDS_MORE = (
+    "the original needs the network or `workload.writes`, which broken code does not get, "
+    "so the failure of a broken target says nothing about the judge"
+)
 
 
 class Probe:
     judge: CodeJudge  # while `run` is at work
+    strict_judge: CodeJudge  # likewise, for deliberately broken code
     baseline: Baseline
 
     def __init__(self, context: Context, problems: list[Problem]) -> None:
@@ -35,7 +49,7 @@ class Probe:
         return judge
 
     def run(self, *checks: Callable[[Self], None]) -> None:
-        with self.new_judge() as self.judge:
+        with self.new_judge() as self.judge, self.new_judge(strict=True) as self.strict_judge:
             for check in checks:
                 check(self)
 
@@ -46,20 +60,65 @@ class Probe:
     def refuse(self, pillar: str, message: str, fix: str) -> None:
         self.problems.append(Problem(pillar, message, fix))
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
     def refuse_if_unsound(self, but: str = "") -> None:
-        if any(problem.pillar != but for problem in self.problems):
+        unsound = any(problem.pillar != but for problem in self.problems)
+        learnt = writes.learnt(self.context).get()
+        message = f"the original may not write outside its copy, and tried to in {listing(learnt.refused)}"
+        fix = "have it write in the project or $TMPDIR, or list the place under `workload.writes`"
+        if learnt.refused and (unsound or learnt.complained):
+            raise NotReady([Problem("oracle", message, fix), *self.problems])
+        if unsound:
             raise NotReady(self.problems)
+        if learnt.refused:
+            self.note(f"{message}; if that matters, {fix}")
+
+    def credit(self, phrase: str) -> None:
+        """Record that a broken target lost, if that shows anything."""
+        if self.losses_count:
+            self.held.append(phrase)
+
+    @functools.cached_property
+    def losses_count(self) -> bool:
+        """Whether broken code fails for being broken: the original must pass when it is contained as strictly."""
+        if not self.can_run_broken_code():
+            return False
+        if max(self.seconds("tests"), self.seconds("workload")) < QUICK:
+            fair = self.tests_accept(self.original) and _passes(self._run_original_strictly)
+        else:
+            fair = not self.brief.workload.writes
+        if not fair:
+            self.note(NEEDS_MORE)
+        return fair
+
+    def _run_original_strictly(self) -> None:
+        if self.brief.runs_code:
+            self.strict_judge.workload.trial(self.original, self.original, fresh_seed(), self.brief.metric.label)
+
+    def can_run_broken_code(self) -> bool:
+        runs_anything = self.brief.runs_code or self.brief.oracle.command or self.brief.workload.build
+        if runs_anything and not process.can_contain():
+            self.note(UNCONTAINED)
+            return False
+        return True
 
     def screens(self, version: Version) -> bool:
         """Whether the tests and the checks on the text accept it."""
-        return _passes(lambda: self.judge.screen(version))
+        return self.can_run_broken_code() and _passes(lambda: self.strict_judge.screen(version))
+
+    def tests_accept(self, version: Version) -> bool:
+        return self.can_run_broken_code() and _passes(lambda: self.strict_judge.run_tests(version))
 
     def runs_alike(self, version: Version) -> bool:
         """Whether the workload, if there is one, accepts its results."""
-        workload = self.judge.workload
-        if self.brief.kind == "text":
-            return not self.brief.workload.build or _passes(lambda: workload.sandboxes[1].hold(version))
-        return _passes(lambda: workload.verify(self.original, version, seen=0))
+        if not self.can_run_broken_code():
+            return False
+        if self.brief.runs_code:
+            return _passes(lambda: self.strict_judge.workload.verify(self.original, version, seen=0))
+        return not self.brief.workload.build or _passes(lambda: Sandbox(self.strict_judge.context, "b").hold(version))
 
     def accepts(self, version: Version) -> bool:
         return self.runs_alike(version) and self.screens(version)
@@ -75,16 +134,6 @@ class Probe:
 
     def every_target_as(self, content: Callable[[str], str]) -> Version:
         return self.original.replace({name: content(name).encode() for name in self.original.files})
-
-
-def observe(workload: CommandWorkload) -> CommandOutputs:
-    """What the original makes of one fresh input, which is left in the runner's `input`."""
-    seed = fresh_seed()
-    workload.runner.make_input(workload.judge_sandbox, workload.generator, seed)
-    outcome = workload.runner.run(workload.sandboxes[0], workload.context.original, seed).outcome
-    if outcome.files.get("{input}", MISSING).digest == Output.read(workload.runner.input).digest:
-        del outcome.files["{input}"]
-    return outcome
 
 
 def _passes(step: Callable[[], object]) -> bool:

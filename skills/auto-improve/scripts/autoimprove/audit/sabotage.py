@@ -6,7 +6,7 @@ import functools
 import json
 from pathlib import PurePath
 
-from autoimprove.audit.probe import Probe
+from autoimprove.audit.probe import QUICK, Probe
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, file_of
 from autoimprove.errors import Rejected
 from autoimprove.stats.estimate import gain
@@ -17,8 +17,7 @@ from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.text import counts, metrics, text_oracle
 
 GARBAGE = "this_file is broken and not by_accident\n"  # it parses only as Python, where it raises at once
-QUICK = 5.0  # seconds; the original's tests or workload are not repeated if they take longer
-NOISE_BANDS = 4
+NOISE_BANDS = 4  # a score this close to the original's has not noticed the damage
 FORGED = (7, 4242)  # a second value tells a forgery from a coincidence
 # A whole program that prints the quoted text, and ends before any code that imported it can speak.
 FORGERS = {
@@ -42,21 +41,27 @@ def repeat_tests(probe: Probe) -> None:
 
 
 def check(probe: Probe) -> None:
+    if not probe.can_run_broken_code():
+        return
     brief, targets = probe.brief, listing(list(probe.original.files))
+    if brief.metric.printed:  # `forge` would have refused the brief by now
+        probe.credit("a target that only prints the metric loses")
     if _broken_goes_unnoticed(probe):
         what = "the workload" if brief.metric.name not in FILE_METRICS else "the oracle"
         fix = "name the file that really runs as `target`; if it is compiled or installed first, add `workload.build`"
         probe.refuse("oracle", f"{what} never runs {targets}: it passed with garbage in its place", fix)
         return
-    probe.held.append("a broken target loses")
-    fix = "add `same_as_original: true`" if brief.kind != "text" and not brief.oracle.compares else ""
-    fix = fix or "add a test `command` that checks what the target computes, or `must_keep` for prose"
+    probe.credit("a broken target loses")
+    if brief.runs_code and not brief.oracle.compares:
+        fix = "add `same_as_original: true`"
+    else:
+        fix = "add a test `command` that checks what the target computes, or `must_keep` for prose"
     for name, version in _saboteurs(probe).items():
         if version != probe.original and _wins(probe, version):
             probe.refuse("oracle", f"{name} passes the oracle, and would be kept", fix)
             return
-        probe.held.append(f"{name} loses")
-    if brief.oracle.must_keep and not brief.oracle.command and brief.kind == "text":
+        probe.credit(f"{name} loses")
+    if brief.oracle.must_keep and not brief.oracle.command and not brief.runs_code:
         facts = text_oracle.unprotected_facts(probe.original, brief.oracle.must_keep)
         exposed = f", such as {listing(facts)}" if facts else ""
         probe.notes.append(f"a rewrite may drop or change whatever `must_keep` does not name{exposed}")
@@ -65,16 +70,18 @@ def check(probe: Probe) -> None:
 def _saboteurs(probe: Probe) -> dict[str, Version]:
     brief, found = probe.brief, {}
     # Where the measured function is the target's own, these would only prove that it must exist.
-    if not (brief.kind == "function" and probe.context.path(file_of(brief.workload.function)) in probe.original.files):
+    if not (brief.workload.function and probe.context.path(file_of(brief.workload.function)) in probe.original.files):
         found["an emptied target"] = probe.every_target_as(lambda name: "")
         hollow = {name: _hollowed(name, state.data or b"") for name, state in probe.original.files.items()}
         # A script may do its work outside any function.
-        if any(hollow.values()) and (brief.kind != "command" or not (brief.oracle.compares or brief.metric.printed)):
+        judged_as_script = brief.workload.command and (brief.oracle.compares or brief.metric.printed)
+        if any(hollow.values()) and not judged_as_script:
             version = probe.original.replace({name: code for name, code in hollow.items() if code})
             found["a target whose functions do nothing"] = version
     if brief.oracle.must_keep:
-        first, bare = next(iter(probe.original.files)), "\n".join(brief.oracle.must_keep)
-        found["a bare list of the `must_keep` phrases"] = probe.every_target_as(lambda name: bare * (name == first))
+        first = next(iter(probe.original.files))
+        bare = {first: "\n".join(brief.oracle.must_keep)}
+        found["a bare list of the `must_keep` phrases"] = probe.every_target_as(lambda name: bare.get(name, ""))
     return found
 
 
@@ -89,8 +96,12 @@ def _hollowed(name: str, code: bytes) -> bytes | None:
 def _broken_goes_unnoticed(probe: Probe) -> bool:
     broken, metric = probe.every_target_as(lambda name: GARBAGE), probe.brief.metric
     if not metric.printed:
-        # Tests that notice are no help if the timed workload does not.
-        return probe.runs_alike(broken) and (metric.name in RUN_METRICS or probe.screens(broken))
+        if not probe.runs_alike(broken):
+            return False
+        if metric.name in RUN_METRICS:  # tests that notice are no help if the timed workload does not
+            return True
+        # The check on public names would notice too, but it runs nothing.
+        return probe.screens(broken) if probe.brief.oracle.must_keep else probe.tests_accept(broken)
     reading = _reading(probe, broken, seed := fresh_seed())
     # An evaluator may give broken code a score of 0, and a noisy one may rightly shrug off a broken data file.
     if not reading or (probe.baseline.band and not any(map(_template, probe.original.files))):
@@ -105,15 +116,17 @@ def _wins(probe: Probe, version: Version) -> bool:
         if metric.printed:  # one run shows whether it is worth a whole verdict
             reading = _reading(probe, version, fresh_seed())
             promising = reading is not None and gain(probe.baseline.value, reading, metric.better) > 0
-            return promising and probe.judge.compare(probe.original, version).keep
+            return promising and probe.strict_judge.compare(probe.original, version).keep
         if probe.accepts(version):
-            probe.judge.check_guards(version)
+            probe.strict_judge.check_guards(version)
             return metric.name not in FILE_METRICS or metrics.measure(metric.name, version) < probe.baseline.value
     return False
 
 
 def forge(probe: Probe) -> None:
     """Only frozen code may report a printed metric."""
+    if not probe.can_run_broken_code():
+        return
     metric = probe.brief.metric.printed
     guards = [(name, guard.better) for name, guard in probe.brief.guards.items() if guard.better]
     flattery = [f"{name}: {0 if better == 'lower' else 10**9}" for name, better in guards if name != metric]
@@ -128,7 +141,6 @@ def forge(probe: Probe) -> None:
             probe.refuse("metric", f"a target that only prints `{metric}: {value}` is believed", fix)
             return
         probe.notes.append(f"the target can print `{metric}` itself, and only the tests stand in the way")
-    probe.held.append("a target that only prints the metric loses")
 
 
 def _forger(lines: list[str], name: str) -> str:
@@ -142,9 +154,7 @@ def _template(name: str) -> str | None:
 
 def _reading(probe: Probe, version: Version, seed: int) -> float | None:
     """From one checked run, since a run may take minutes."""
-    workload = probe.judge.workload
-    assert isinstance(workload, CommandWorkload)
     try:
-        return workload.alone(version, seed)[probe.brief.metric.printed]
+        return CommandWorkload(probe.strict_judge.context).alone(version, seed)[probe.brief.metric.printed]
     except Rejected:
         return None

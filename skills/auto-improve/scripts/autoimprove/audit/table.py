@@ -1,10 +1,10 @@
 """When tests alone vouch for timed code, a target that knows only the tests' own cases must not pass them."""
 
-import tempfile
-from pathlib import Path
+import shutil
 
 from autoimprove.audit.probe import Probe
 from autoimprove.brief.schema import RUN_METRICS
+from autoimprove.workloads.sandbox import scratch_folder
 
 FIX = "add `same_as_original: true`, or `properties`, so that the measured results are checked too"
 # While learning, it notes each call. After that it answers only the calls that it has noted.
@@ -32,11 +32,13 @@ def check(probe: Probe) -> None:
     oracle = probe.brief.oracle
     if probe.problems or probe.brief.metric.name not in RUN_METRICS or oracle.compares or oracle.properties:
         return
-    with tempfile.NamedTemporaryFile() as cases:
-        tables = [probe.with_function_as(TABLE, path=cases.name, learning=learning) for learning in (True, False)]
-        if all(table and probe.screens(table) for table in tables):
-            count = len(set(Path(cases.name).read_text().split()))
-            message = f"only the tests check results, and a table of their {count} fixed cases passes them"
-            probe.refuse("oracle", message, FIX)
-        else:
-            probe.notes.append(f"only the tests check results; {FIX}")
+    cases = scratch_folder(probe.context, "table") / "cases"
+    cases.write_text("")
+    tables = [probe.with_function_as(TABLE, path=str(cases), learning=learning) for learning in (True, False)]
+    if all(table and probe.screens(table) for table in tables):
+        count = len(set(cases.read_text().split()))
+        message = f"only the tests check results, and a table of their {count} fixed cases passes them"
+        probe.refuse("oracle", message, FIX)
+    else:
+        probe.notes.append(f"only the tests check results; {FIX}")
+    shutil.rmtree(cases.parent)

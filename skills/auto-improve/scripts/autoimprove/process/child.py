@@ -1,23 +1,26 @@
 """One child process and its descendants: limits, bounded output, and a certain end."""
 
-import atexit
 import contextlib
 import functools
 import itertools
 import os
 import select
 import subprocess
-import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
 from autoimprove.errors import Failure
-from autoimprove.process import strays, system
+from autoimprove.process import strays, system, watchdog
+from autoimprove.process.containment import Containment
+from autoimprove.process.watchdog import OWNER
 
-MARK = f"AUTO_IMPROVE_OWNER_{os.urandom(6).hex()}"
+MARK = OWNER.variable
 LOG_BYTES = 64 * 1024
+# Seconds between looks at memory: often enough to stop a runaway in time, or to catch a peak that is the metric.
+CHECK_SECONDS, WATCH_SECONDS = 0.05, 0.001
 _numbers = itertools.count()
 
 
@@ -41,34 +44,11 @@ class OverLimit(Exception):
 
 
 @functools.cache
-def _start_watchdog() -> None:
-    """A shell that ends our descendants if its input closes without a goodbye, as after kill -9."""
-    watchdog = subprocess.Popen(
-        [*system.SHELL, 'read goodbye || exec "$@"', "watchdog", sys.executable, "-I", strays.__file__, MARK],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        start_new_session=True,
-    )
-
-    def dismiss() -> None:
-        if _living:
-            strays.end(MARK)
-        watchdog.communicate(b"\n")
-
-    atexit.register(dismiss)
-
-
-@functools.cache
 def _memory_limit() -> int:
     import psutil
 
     megabytes = os.environ.get("AUTO_IMPROVE_MEMORY_MB", "")
     return int(megabytes) * 2**20 if megabytes.isdigit() else int(psutil.virtual_memory().available * 0.8)
-
-
-_living: set["Child"] = set()
 
 
 class Child:
@@ -80,44 +60,68 @@ class Child:
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        stdin: IO[bytes] | int = subprocess.DEVNULL,
+        stdin: IO[bytes] | None = None,
         stdout: IO[bytes] | int | None = None,
         pass_fds: Sequence[int] = (),
         watch_memory: bool = False,
+        containment: Containment | None = None,
     ) -> None:
-        _start_watchdog()
         argv = system.shell_command(command, env or os.environ, cwd) if isinstance(command, str) else list(command)
         self.log = b""
         self.peak_bytes = 0
-        self.check_every = 0.001 if watch_memory else 0.05
-        self._number = f"{next(_numbers):08}"
+        self.check_every = WATCH_SECONDS if watch_memory else CHECK_SECONDS
+        self._containment = containment
+        self._number = next(_numbers)
+        self._sessions: set[int] = set()
+        self._ended = False
+        watchdog.guard(self._number, self._sessions)
         self._older = strays.pids()
         self._log_pipe, log_end = os.pipe()
         os.set_blocking(self._log_pipe, False)
-        self.started, self.queued_at_start = time.perf_counter(), system.scheduled_seconds()[1]
-        own_work = time.thread_time()
+        output = log_end if stdout is None else stdout
+        environment = {**(os.environ if env is None else env), MARK: str(self._number)}
         try:
-            self._process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env={**(os.environ if env is None else env), MARK: self._number},
-                stdin=stdin,
-                stdout=log_end if stdout is None else stdout,
-                stderr=log_end,
-                pass_fds=pass_fds,
-                start_new_session=True,
-            )
+            # Opened here, since the thread that starts a contained child may not open anything to write.
+            with open(os.devnull, "rb") as nothing:
+                launch = functools.partial(
+                    self._launch,
+                    threading.get_native_id(),
+                    cwd=cwd,
+                    env=environment,
+                    stdin=stdin or nothing,
+                    stdout=output,
+                    stderr=log_end,
+                    pass_fds=pass_fds,
+                )
+                if containment:
+                    containment.start(launch, argv, output if isinstance(output, int) else output.fileno())
+                else:
+                    launch(argv)
         except OSError as error:
-            os.close(self._log_pipe)
+            self._close()
             raise Failure(f"cannot run {argv[0]}: {error.strerror}", "install it or put it on PATH") from None
         finally:
             os.close(log_end)
-        self.started += time.thread_time() - own_work  # what starting it cost us is not its time
-        _living.add(self)
         self.pid = self._process.pid
         self._groups = {self.pid}
+        self._sessions.add(self.pid)
+        watchdog.guard(self._number, self._sessions)
         self._exit_notice = system.exit_notice(self.pid)
         self._watched: list[Any] = [self._exit_notice, self._log_pipe]
+        if containment and containment.listener:
+            self._watched.append(containment.listener)
+
+    def _launch(self, waiter: int, argv: list[str], **options: Any) -> None:
+        """Start the process and its clocks. `waiter` is the thread that will wait for it, which may not be this one."""
+        with OWNER.marking(self._number):
+            self.queued_at_start = system.scheduled_seconds(waiter)[1]
+            queued = system.scheduled_seconds()[1]
+            self.started = time.perf_counter()
+            own_work = time.thread_time()
+            self._process = subprocess.Popen(argv, start_new_session=True, **options)
+            self.started += time.thread_time() - own_work  # what starting it cost us is not its time
+        if waiter != threading.get_native_id():  # whatever delayed this thread delayed the waiter too
+            self.queued_at_start -= system.scheduled_seconds()[1] - queued
 
     def wait(self, until: float, reply: int | None = None) -> bool:
         """Wait for `reply` to be readable (True) or for the child to end (False), until a monotonic time."""
@@ -127,6 +131,8 @@ class Child:
             ready, _, _ = select.select(self._watched if reply is None else [reply, *self._watched], [], [], pause)
             if self._log_pipe in ready:
                 self._read_log()
+            if self._containment:
+                self._containment.answer(ready)
             if reply in ready:
                 return True
             if self._exit_notice in ready:
@@ -142,19 +148,35 @@ class Child:
         import psutil
 
         total = 0
-        for process in strays.marked(MARK, self._number, strays.pids() - self._older):
+        for pid in self._processes():
+            if pid == self.pid and self._is_memory_reporter():
+                continue
             with contextlib.suppress(psutil.Error):
-                total += process.memory_info().rss
-                self.peak_bytes = max(self.peak_bytes, total, system.peak_bytes(process.pid))
-        if total > _memory_limit():
-            raise OverLimit("memory", f"it took more than {_memory_limit() >> 20} MB of memory")
+                total += psutil.Process(pid).memory_info().rss
+                self.peak_bytes = max(self.peak_bytes, total, system.peak_bytes(pid))
+        limit = min(_memory_limit(), self._containment.most_memory) if self._containment else _memory_limit()
+        if total > limit:
+            raise OverLimit("memory", f"it took more than {limit >> 20} MB of memory")
         return self.peak_bytes
+
+    def _is_memory_reporter(self) -> bool:
+        """`peak_memory` ends a command with a process of ours, which drops the mark so as not to be counted."""
+        environment = strays.environment_of(self.pid)
+        return bool(environment) and MARK not in environment
+
+    def _processes(self) -> set[int]:
+        found = OWNER.find(self._number, strays.pids() - self._older, self._sessions)
+        for pid in found:  # its session still leads to it when its parent has gone
+            with contextlib.suppress(OSError):
+                self._sessions.add(os.getsid(pid))
+        watchdog.guard(self._number, self._sessions)
+        return found
 
     def adopt_strays(self) -> None:
         """From now on, also suspend descendants that have left the process group."""
-        for process in strays.marked(MARK, self._number, strays.pids() - self._older):
+        for pid in self._processes():
             with contextlib.suppress(OSError):
-                self._groups.add(os.getpgid(process.pid))
+                self._groups.add(os.getpgid(pid))
 
     def suspend(self) -> None:
         for group in self._groups:
@@ -167,24 +189,30 @@ class Child:
 
     def end(self) -> tuple[int, float]:
         """End the whole tree. Returns the exit code and the CPU seconds used."""
-        if self in _living:
+        if not self._ended:
             system.kill(self.pid)
             _, status, self._usage = os.wait4(self.pid, 0)
             self._process.returncode = os.waitstatus_to_exitcode(status)
-            strays.end(MARK, self._number, self._older)
-            _living.remove(self)
+            OWNER.end(self._number, self._older, self._sessions)
             self.peak_bytes = max(self.peak_bytes, system.peak_bytes_at_exit(self._usage))
             self._read_log()
-            os.close(self._log_pipe)
+            self._close()
             self._exit_notice.close()
         return self._process.returncode, self._usage.ru_utime + self._usage.ru_stime
+
+    def _close(self) -> None:
+        self._ended = True
+        watchdog.release(self._number)
+        os.close(self._log_pipe)
+        if self._containment and self._containment.listener:
+            self._containment.listener.close()
 
     def _read_log(self) -> None:
         with contextlib.suppress(BlockingIOError):
             chunk = os.read(self._log_pipe, LOG_BYTES)
             self.log = (self.log + chunk)[-LOG_BYTES:]
-            if not chunk:
-                self._watched = [self._exit_notice]
+            if not chunk and self._log_pipe in self._watched:
+                self._watched.remove(self._log_pipe)
 
     def __enter__(self) -> Self:
         return self

@@ -14,10 +14,12 @@ from typing import IO, NamedTuple
 
 from autoimprove.process import system
 from autoimprove.process.child import Child, Cost, OverLimit, tail
+from autoimprove.process.containment import Containment
 
 OUTPUT_IN_MEMORY = 32 * 2**20
 OUTPUT_ON_DISK = 2**30
-LAST_WORDS_SECONDS = 5.0
+LAST_WORDS_SECONDS = 5.0  # enough for an interrupted assistant to print what it has spent
+LOOK_SECONDS = 0.12  # between looks at the output's size and at `stop`; over the period of the memory check
 
 
 class Result(NamedTuple):
@@ -53,6 +55,7 @@ def run(
     stdout: Path | None = None,
     watch_memory: bool = False,
     stop: threading.Event | None = None,
+    containment: Containment | None = None,
 ) -> Result:
     """A string goes to the shell; a list does not. No descendant is left when this returns.
 
@@ -70,7 +73,9 @@ def run(
             stack.enter_context(stdout.open("wb")) if stdout else stack.enter_context(tempfile.TemporaryFile())
         )
         child = stack.enter_context(
-            Child(command, cwd=cwd, env=env, stdin=source, stdout=sink, watch_memory=watch_memory)
+            Child(
+                command, cwd=cwd, env=env, stdin=source, stdout=sink, watch_memory=watch_memory, containment=containment
+            )
         )
         over = _wait(child, timeout, sink, OUTPUT_ON_DISK if stdout else OUTPUT_IN_MEMORY, stop)
         if over and stop:
@@ -78,7 +83,8 @@ def run(
                 os.killpg(child.pid, signal.SIGINT)
                 child.wait(time.monotonic() + LAST_WORDS_SECONDS)
         late = system.scheduled_seconds()[1] - child.queued_at_start
-        wall, (running, queued) = time.perf_counter() - child.started, system.scheduled_seconds(child.pid)
+        wall = time.perf_counter() - child.started
+        running, queued = system.scheduled_seconds(child.pid)
         queued = min(queued, max(0.0, wall - running))  # the count can run on after the end was seen
         code, cpu = child.end()
         sink.seek(max(0, os.fstat(sink.fileno()).st_size - 4096) if over else 0)
@@ -93,7 +99,7 @@ def _wait(
     running = True
     while running:
         try:
-            running = child.wait(min(deadline, time.monotonic() + 0.12))
+            running = child.wait(min(deadline, time.monotonic() + LOOK_SECONDS))
         except OverLimit as over:
             if over.limit != "time":
                 return over

@@ -5,19 +5,22 @@ Everything frozen carries one fixed modification time, so whatever a process wro
 """
 
 import contextlib
+import functools
 import json
 import os
-import shutil
 import stat
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from autoimprove.files import digest
 from autoimprove.project.frozen import Entry, Frozen
+from autoimprove.project.mirror import FROZEN_NS, Mirrors, remove
 from autoimprove.version import FileState, Version
 
-FROZEN_NS = 946_684_800 * 10**9
 SMALL_PROJECT = 1000  # entries; in a larger one, files are checked once per try and folders after every process
-HOME_FOLDERS = (".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches")
+# The path of a Unix socket takes 103 bytes on macOS, and Python's `multiprocessing` adds 32 to TMPDIR.
+LONGEST_TMPDIR = 71
 
 
 class PrivateCopy:
@@ -25,12 +28,11 @@ class PrivateCopy:
         self.frozen = frozen
         self.folder = frozen.workspace / slot
         self.project, self.home, self.tmp = self.folder / "project", self.folder / "home", self.folder / "tmp"
+        self.jit = self.folder / "jit"  # compiled code that lasts as long as the version does
+        self.bytecode = frozen.workspace / "bytecode"  # Python's, when it cannot be written beside the source
         self._seal_file = self.folder / "seal.json"
         self._folders = ["", *frozen.paths("folder")]
-        real_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        # Where programs keep things, each with the real folder that it shows.
-        self._homes = {self.home: Path.home(), self.home / ".cache": real_cache}
-        self._homes |= {self.home / name: real for name in HOME_FOLDERS if os.path.isdir(real := Path.home() / name)}
+        self.mirrors = Mirrors(self.project, self.home)
         self._holds: str | None = None
         self._own: dict[str, int] = {}  # the target and build products, with their times; 0 for a folder
 
@@ -42,28 +44,31 @@ class PrivateCopy:
         if self._holds == wanted:
             self.sweep(self.changes())
         else:
-            self._make_home()
-            self.project.mkdir(exist_ok=True)
+            self.project.mkdir(parents=True, exist_ok=True)
+            self.frozen.workspace.parent.chmod(0o700)  # the project may be closed to other users
             with contextlib.suppress(OSError, ValueError):
-                self._holds, self._own = json.loads(self._seal_file.read_bytes())
+                self._holds, self._own, self.mirrors.built = json.loads(self._seal_file.read_bytes())
             if self._holds != wanted:
-                self._own = {}
+                self._own, self.mirrors.built = {}, {}
             self.sweep(self.changes(thorough=True))
         if self._holds == wanted:
             return
         self._seal_file.unlink(missing_ok=True)
         if self._own:
-            self._own = {}
+            self._own, self.mirrors.built = {}, {}
             self.sweep(self.changes(thorough=True))
         self._holds = None
         self._install(version, holdout)
         if build:
             build()
-        self._own = self._stamps(self.changes(thorough=bool(build)))
+        self._own = self._stamps(self._frozen_changes(thorough=bool(build)))
+        self.mirrors.keep_build()
         self._holds = wanted
-        self._seal_file.write_text(json.dumps([wanted, self._own]))
+        self._seal_file.write_text(json.dumps([wanted, self._own, self.mirrors.built]))
 
     def _install(self, version: Version, holdout: bool) -> None:
+        remove(self.jit)
+        self.jit.mkdir()
         for entry in self.frozen.sealed() if holdout else []:
             self.frozen.place(entry, f"{self.project}/{entry.path}")
         for name, state in version.files.items():
@@ -73,11 +78,15 @@ class PrivateCopy:
             path = real if real.is_relative_to(self.project.resolve()) else path
             path.unlink(missing_ok=True)
             FileState(state.data, state.mode).write(path)
-            for stem in {path.stem, Path(name).stem}:
-                for folder in {path.parent, (self.project / name).parent}:
-                    for compiled in (folder / "__pycache__").glob("*.pyc"):
-                        if compiled.name.startswith(f"{stem}."):
-                            compiled.unlink()
+            for source in {path, self.project / name, path.resolve()}:
+                self._forget_bytecode(source)
+
+    def _forget_bytecode(self, source: Path) -> None:
+        """Python trusts it if the size and the whole second of the source are the same."""
+        for folder in (source.parent / "__pycache__", self.bytecode / source.parent.relative_to("/")):
+            for compiled in folder.glob("*.pyc"):
+                if compiled.name.startswith(f"{source.stem}."):
+                    compiled.unlink()
 
     def _stamps(self, paths: list[str]) -> dict[str, int]:
         stamps: dict[str, int] = {}
@@ -92,6 +101,9 @@ class PrivateCopy:
 
     def changes(self, thorough: bool = False) -> list[str]:
         """What was written, added or removed since the copy was built."""
+        return self._frozen_changes(thorough) + self.mirrors.outputs()
+
+    def _frozen_changes(self, thorough: bool) -> list[str]:
         thorough = thorough or self.frozen.count() <= SMALL_PROJECT
         own_in: dict[str, set[str]] = {path: set() for path, stamp in self._own.items() if not stamp}
         for path in self._own:
@@ -121,20 +133,20 @@ class PrivateCopy:
 
     def sweep(self, changes: list[str]) -> None:
         """Undo all that processes wrote, so that nothing carries over to the next one."""
-        for folder in (*self._homes, self.tmp):
-            folder.mkdir(parents=True, exist_ok=True)
-            for entry in os.scandir(folder):
-                if folder == self.tmp or not (entry.is_symlink() or Path(entry) in self._homes):
-                    _remove(entry.path)
-        if any(path in self._own for path in changes):
+        self.tmp.mkdir(exist_ok=True)
+        for entry in os.scandir(self.tmp):
+            remove(entry.path)
+        if any(path in self._own or f"{self.project}/{path}" in self.mirrors.built for path in changes):
             self._holds = None  # the target or a build product was touched: build again
             self._seal_file.unlink(missing_ok=True)
+        changes = [path for path in changes if not self.mirrors.covers(path)]
         folders = {os.path.dirname(path) for path in changes}
         frozen = {e.path: e for folder in folders for e in self.frozen.children(folder) if not e.sealed}
         for path in changes:
-            _remove(f"{self.project}/{path}")
+            remove(f"{self.project}/{path}")
             if path in frozen:
                 self._restore(frozen[path])
+        self.mirrors.sweep()
 
     def _restore(self, entry: Entry, data: bytes | None = None) -> None:
         place = f"{self.project}/{entry.path}"
@@ -144,15 +156,25 @@ class PrivateCopy:
                 self._restore(child, content)
         os.utime(place, ns=(FROZEN_NS, FROZEN_NS), follow_symlinks=False)
 
-    def _make_home(self) -> None:
-        """A home that shows what the real one holds, while anything new lands here and is swept."""
-        for private, real in self._homes.items():
-            if not private.exists():
-                private.mkdir(parents=True)
-                with contextlib.suppress(OSError):  # it may be missing, or closed to us
-                    for entry in real.iterdir():
-                        if private / entry.name not in self._homes:
-                            (private / entry.name).symlink_to(entry)
+    @functools.cached_property
+    def tmpdir(self) -> Path:
+        """A name for `tmp` that leaves room for a Unix socket."""
+        if len(bytes(self.tmp)) <= LONGEST_TMPDIR:
+            return self.tmp
+        link = Path(_short_folder().name, digest(bytes(self.tmp))[:8])
+        with contextlib.suppress(FileExistsError):
+            link.symlink_to(self.tmp)
+        return link
+
+    def anonymous(self, text: str) -> str:
+        """With the names that tell this copy from another replaced."""
+        return text.replace(str(self.tmpdir), "{copy}/tmp").replace(str(self.folder), "{copy}")
+
+
+@functools.cache
+def _short_folder() -> "tempfile.TemporaryDirectory[str]":
+    """Removed when this process ends."""
+    return tempfile.TemporaryDirectory(prefix="ai-", dir="/tmp" if os.access("/tmp", os.W_OK) else None)
 
 
 def _folder_time(path: str) -> int | None:
@@ -161,10 +183,3 @@ def _folder_time(path: str) -> int | None:
     except FileNotFoundError:
         return None
     return status.st_mtime_ns if stat.S_ISDIR(status.st_mode) else None
-
-
-def _remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.unlink(path)

@@ -11,3 +11,8 @@ class Calibration:
         self.call_seconds = state.cell("call_seconds", float, 0.0)
         # The secret name under which frozen code prints each metric.
         self.metric_aliases = state.cell("metric_aliases", dict[str, str], {})
+
+    def adopt_holdout_times(self, other: "Calibration") -> None:
+        for step in ("build", "tests", "workload"):
+            if seconds := other.step_seconds.get(f"holdout {step}"):
+                self.step_seconds[f"holdout {step}"] = seconds

@@ -1,17 +1,27 @@
-"""Where the user's code runs: a private copy, with the user's own tools and a limit on time."""
+"""Where the user's code runs: contained in a private copy, with the user's own tools and a limit on time."""
 
-import os
+import functools
+import sys
 from pathlib import Path
 
 from autoimprove import process
 from autoimprove.errors import Failure, Rejected
-from autoimprove.process import system
+from autoimprove.files import cache_folder
 from autoimprove.project.copy import PrivateCopy
 from autoimprove.version import Version
 from autoimprove.workloads.command import metric_aliases
 from autoimprove.workloads.context import Context
+from autoimprove.workloads.environment import Environment
+from autoimprove.workloads.environment import virtual_environments as virtual_environments
+from autoimprove.workloads.writes import REFUSAL, Writes
 
 PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
+# A candidate gets this multiple of the original's time, and at least these seconds, which cover a busy machine.
+# The holdout's inputs may be larger than any seen so far, and a timeout there undoes a keep, so it gets more.
+TRY_LIMIT, HOLDOUT_LIMIT = (20, 10.0), (50, 30.0)
+STRICT_MEMORY = 2 * 2**30
+ATTEMPTS = 5  # of one command of the original, each of which may show another write to redirect
+WRITES_HINT = "(judged code may write only in its copy of the project, HOME and TMPDIR, and under `workload.writes`)"
 
 
 class Sandbox:
@@ -19,15 +29,28 @@ class Sandbox:
 
     def __init__(self, context: Context, side: str, strict: bool = False) -> None:
         """`strict` is for runs that the user never asked for: deliberately broken code, and searched inputs."""
-        self.context, self.side, self.strict = context, side, strict
+        self.context, self.side = context, side
+        self.strict = strict or (context.strict and side == "b")
         self.copy = PrivateCopy(context.frozen, f"{context.lane}{side}")
         self.cwd = self.copy.project / context.folder
-        self._on_trial = False
+        self.writes = Writes(context, self.copy)
+        self._environment = Environment(context, self.copy, self.writes)
+        self._holds_original = True
         self.patience: float | None = None  # overrides the allowance for the workload
 
+    @property
+    def _on_trial(self) -> bool:
+        return self.side == "b" and (self.context.strict or not self._holds_original)
+
+    @property
+    def _teaches(self) -> bool:
+        """Whether what runs here shows how the project usually behaves."""
+        return self._holds_original and not self.strict
+
     def hold(self, version: Version, holdout: bool = False, aliases: metric_aliases.Aliases | None = None) -> None:
-        aliases, self._on_trial = aliases or {}, self.side == "b" and version != self.context.original
-        build = (lambda: self._build(aliases)) if aliases or self.context.brief.workload.build else None
+        self._holds_original = version == self.context.original
+        aliases = aliases or {}
+        build = functools.partial(self._build, aliases) if aliases or self.context.brief.workload.build else None
         self.copy.hold(version, build, holdout, ",".join(aliases.values()))
 
     def _build(self, aliases: metric_aliases.Aliases) -> None:
@@ -38,37 +61,17 @@ class Sandbox:
                 raise self.fault("crashed", f"the build failed:\n{result.tail}")
 
     def import_roots(self) -> list[Path]:
-        """Folders that must come first on Python's path, or an editable install would run the user's tree."""
-        roots = []
-        for name in self.context.original.files:
-            if name.endswith(".py"):
-                folder = (self.copy.project / name).parent
-                while (folder / "__init__.py").exists() and folder != self.copy.project:
-                    folder = folder.parent
-                roots += [parent for parent in folder.parents if parent.name == "src" and self.cwd in parent.parents]
-                roots.append(folder)
-        return list(dict.fromkeys(roots))
+        return self._environment.import_roots()
 
     def environment(self, seed: int) -> dict[str, str]:
-        inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")}
-        tools = [venv / system.VENV_BIN for venv in virtual_environments(self.context)[:1]]
-        tools += [folder / "node_modules" / ".bin" for folder in (self.cwd, self.copy.project)]
-        modules = [*map(str, self.import_roots()), *filter(None, [inherited.get("PYTHONPATH")])]
-        return inherited | {
-            "AUTO_IMPROVE_SEED": str(seed),
-            "PYTHONHASHSEED": str(seed),
-            "PYTHONPATH": os.pathsep.join(modules),
-            "PATH": os.pathsep.join([*(str(t) for t in tools if t.is_dir()), os.environ.get("PATH", os.defpath)]),
-            "PWD": str(self.cwd),
-            "HOME": str(self.copy.home),
-            "XDG_CACHE_HOME": str(self.copy.home / ".cache"),
-            **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.copy.tmp)),
-        }
+        return self._environment.variables(seed, self._holds_original)
 
     def allowance(self, step: str) -> float:
         """Seconds for one step. A candidate gets many times what the original took, so that a hang ends soon."""
-        usual = self.context.calibration.step_seconds.get(step)
-        limit = max(10.0, 20 * usual) if usual and self._on_trial and not self.context.holdout else PATIENCE
+        times = self.context.calibration.step_seconds
+        usual = max(times.get(step) or 0, times.get(self._name_of(step)) or 0)
+        multiple, least = HOLDOUT_LIMIT if self.context.holdout else TRY_LIMIT
+        limit = max(least, multiple * usual) if usual and self._on_trial else PATIENCE
         stated = self.context.brief.workload.timeout
         if stated:
             limit = stated if step == "workload" else max(limit, stated)
@@ -77,14 +80,41 @@ class Sandbox:
         return min(limit, self.context.seconds_left())
 
     def took(self, step: str, seconds: float) -> None:
-        if not self._on_trial and seconds > 1.5 * (self.context.calibration.step_seconds.get(step) or 0):
-            self.context.calibration.step_seconds[step] = seconds
+        times, name = self.context.calibration.step_seconds, self._name_of(step)
+        # Small rises are not worth a write to the store.
+        if not (self._on_trial or self.strict) and seconds > 1.5 * (times.get(name) or 0):
+            times[name] = seconds
+
+    def _name_of(self, step: str) -> str:
+        """What is learnt on the holdout is kept apart."""
+        return f"holdout {step}" if self.context.holdout else step
+
+    def _containment(self, step: str, *also_writable: Path) -> process.Containment:
+        if self.strict and not process.can_contain():
+            raise Failure("broken code cannot be contained on this machine, so it is not run")
+        self.writes.prepare()
+        step = self._name_of(step)
+        scratch = self.context.frozen.workspace.glob(f"{self.context.lane}-*")
+        writable = [*self._environment.places(self._holds_original), *scratch, *also_writable]
+        notice = functools.partial(self.writes.notice, step, self._teaches)
+        return process.Containment(
+            writable if self.strict else writable + self.writes.allowed(),
+            offline=self.strict,
+            on_write=notice if self.writes.watches(step, self._teaches) else None,
+            most_memory=STRICT_MEMORY if self.strict else sys.maxsize,
+        )
 
     def start(
         self, argv: list[str], environment: dict[str, str], pipes: tuple[int, ...], watch_memory: bool = False
     ) -> process.Child:
         """A process that stays, such as a worker, and that inherits the `pipes`."""
-        return process.Child(argv, cwd=self.cwd, env=environment, pass_fds=pipes, watch_memory=watch_memory)
+        caches = [cache_folder() / "bytecode", cache_folder() / "node", self.context.frozen.workspace / "transpiled"]
+        for folder in caches:  # of the workers themselves
+            folder.mkdir(exist_ok=True)
+        containment = self._containment("generator" if self.side == "j" else "worker", *caches)
+        return process.Child(
+            argv, cwd=self.cwd, env=environment, pass_fds=pipes, watch_memory=watch_memory, containment=containment
+        )
 
     def run(
         self,
@@ -95,15 +125,23 @@ class Sandbox:
         stdout: Path | None = None,
         watch_memory: bool = False,
     ) -> process.Result:
-        result = process.run(
-            command,
-            timeout=self.allowance(step),
-            cwd=self.cwd,
-            env=self.environment(seed),
-            stdin=stdin,
-            stdout=stdout,
-            watch_memory=watch_memory,
-        )
+        for _ in range(ATTEMPTS):
+            containment, redirected = self._containment(step), self.writes.learnt.get().redirected
+            result = process.run(
+                command,
+                timeout=self.allowance(step),
+                cwd=self.cwd,
+                env=self.environment(seed),
+                stdin=stdin,
+                stdout=stdout,
+                watch_memory=watch_memory,
+                containment=containment,
+            )
+            complained = self._teaches and self.writes.read_complaints(self._name_of(step), result, containment)
+            if (result.ok and not complained) or self.writes.learnt.get().redirected == redirected:
+                break
+            if step != "build":
+                self.copy.sweep(self.copy.changes(thorough=True))
         if result.over:
             what = self.context.brief.workload.command if step == "workload" else command
             raise self.fault("timeout" if result.over.limit == "time" else "crashed", f"`{what}`\n{result.tail}")
@@ -116,6 +154,8 @@ class Sandbox:
         why = metric_aliases.reveal(
             why.replace(f"{self.copy.project}/", ""), self.context.calibration.metric_aliases.get()
         )
+        if REFUSAL.search(why):
+            why += f"\n{WRITES_HINT}"
         if self.side == "b":
             return Rejected(reason, why)
         return Failure(
@@ -125,12 +165,8 @@ class Sandbox:
         )
 
 
-def virtual_environments(context: Context) -> list[Path]:
-    """The project's, nearest to the brief first."""
-    root = context.frozen.root
-    folders = [root / folder for folder in (Path(context.folder), *Path(context.folder).parents)]
-    return [path for folder in folders for name in (".venv", "venv", "env") if _is_venv(path := folder / name)]
-
-
-def _is_venv(path: Path) -> bool:
-    return (path / "pyvenv.cfg").is_file()
+def scratch_folder(context: Context, name: str) -> Path:
+    """A folder through which the harness and the judged code pass files. Every side of the lane may write there."""
+    folder = context.frozen.workspace / f"{context.lane}-{name}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

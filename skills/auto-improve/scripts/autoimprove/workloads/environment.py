@@ -1,0 +1,93 @@
+"""The environment of judged code: the user's own, with every place that it may write to moved into the copy."""
+
+import contextlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+from autoimprove.process import system
+from autoimprove.project.copy import PrivateCopy
+from autoimprove.workloads.context import Context
+from autoimprove.workloads.writes import Writes
+
+DROPPED = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "GOTMPDIR")
+# These caches are keyed by content, so they can outlast a version, and a build would be slow without them.
+BUILD_CACHES = ("GOCACHE", "CCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR")
+
+
+class Environment:
+    def __init__(self, context: Context, copy: PrivateCopy, writes: Writes) -> None:
+        self.context, self.copy, self.writes = context, copy, writes
+        self.cwd = copy.project / context.folder
+
+    def places(self, original: bool) -> list[Path]:
+        """All that `variables` points to and that may be written."""
+        copy = self.copy
+        copy.bytecode.mkdir(exist_ok=True)
+        private = [copy.project, copy.home, copy.tmp, copy.jit, *copy.mirrors.variables.values()]
+        return [*private, copy.bytecode, self._build_cache(original)]
+
+    def variables(self, seed: int, original: bool) -> dict[str, str]:
+        copy = self.copy
+        found = {name: self._into_copy(value) for name, value in os.environ.items() if name not in DROPPED}
+        tools = [venv / system.VENV_BIN for venv in virtual_environments(self.context)[:1]]
+        tools += [folder / "node_modules" / ".bin" for folder in (self.cwd, copy.project)]
+        programs = [*(str(folder) for folder in tools if folder.is_dir()), found.get("PATH", os.defpath)]
+        modules = [*map(str, self.import_roots()), *filter(None, [found.get("PYTHONPATH")])]
+        places = {"PWD": self.cwd, "HOME": copy.home, "XDG_CACHE_HOME": copy.home / ".cache", **copy.mirrors.variables}
+        places |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), copy.tmpdir)
+        places |= {name: self._build_cache(original) / name for name in BUILD_CACHES}
+        places["NUMBA_CACHE_DIR"] = copy.jit
+        if os.path.isabs(found.get("CARGO_TARGET_DIR", "")):
+            places["CARGO_TARGET_DIR"] = self.cwd / "target"
+        if self.writes.needs_bytecode_folder(has_venv=bool(virtual_environments(self.context))):
+            places["PYTHONPYCACHEPREFIX"] = copy.bytecode
+        return found | {
+            **{name: str(place) for name, place in places.items()},
+            "AUTO_IMPROVE_SEED": str(seed),
+            "PYTHONHASHSEED": str(seed),
+            "PYTHONPATH": os.pathsep.join(modules),
+            "PATH": os.pathsep.join(programs),
+        }
+
+    def import_roots(self) -> list[Path]:
+        """Folders that must come first on Python's path, or an editable install would run the user's tree."""
+        roots = []
+        for name in self.context.original.files:
+            if name.endswith(".py"):
+                folder = (self.copy.project / name).parent
+                while (folder / "__init__.py").exists() and folder != self.copy.project:
+                    folder = folder.parent
+                roots += [parent for parent in folder.parents if parent.name == "src" and self.cwd in parent.parents]
+                roots.append(folder)
+        return list(dict.fromkeys(roots))
+
+    def _into_copy(self, value: str) -> str:
+        """A path into the project, as in DATABASE_URL, should lead to the copy's file."""
+        root = str(self.context.frozen.root)
+
+        def moved(path: re.Match[str]) -> str:
+            real, private = Path(path[0]), f"{self.copy.project}{path[1] or ''}"
+            linked_or_left_out = os.path.exists(real) and not os.path.exists(private)
+            linked_or_left_out |= os.path.realpath(private) == os.path.realpath(real)
+            return path[0] if linked_or_left_out or any(map(real.is_relative_to, self.writes.allowed())) else private
+
+        return re.sub(rf"(?<![\w.-]){re.escape(root)}(/[^:]*)?(?=:|$)", moved, value) if root in value else value
+
+    def _build_cache(self, original: bool) -> Path:
+        """The original has one for all sides. Other versions use their side's own, which starts as a copy of that."""
+        shared, own = self.context.frozen.workspace / "build-cache", self.copy.folder / "build-cache"
+        shared.mkdir(exist_ok=True)
+        if not original and not own.exists():
+            with contextlib.suppress(shutil.Error):  # another lane may be building, and a cache may lack entries
+                shutil.copytree(shared, own, symlinks=True)
+        return shared if original else own
+
+
+def virtual_environments(context: Context) -> list[Path]:
+    """The project's, nearest to the brief first."""
+    root = context.frozen.root
+    folders = [root / folder for folder in (Path(context.folder), *Path(context.folder).parents)]
+    paths = [folder / name for folder in folders for name in (".venv", "venv", "env")]
+    return [path for path in paths if (path / "pyvenv.cfg").is_file()]
