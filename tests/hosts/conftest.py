@@ -25,7 +25,8 @@ def launcher_environment():
 def checkout(tmp_path_factory):
     """What a clone holds of the plugin."""
     folder = tmp_path_factory.mktemp("checkout")
-    for name in ("skills", "hooks", ".claude-plugin"):
+    for name in ("skills", "hooks", "scripts", ".claude-plugin"):
         litter = shutil.ignore_patterns("__pycache__", ".venv", "uv.lock", ".auto-improve")
         shutil.copytree(REPO / name, folder / name, symlinks=True, ignore=litter)
+    shutil.copy(REPO / ".gitattributes", folder)
     return folder

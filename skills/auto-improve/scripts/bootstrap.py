@@ -1,4 +1,4 @@
-"""Build a cached environment from the pinned lists in locks/. Usage: bootstrap.py FOLDER LIST"""
+"""Build or mend a cached environment from the pinned lists in locks/. Usage: bootstrap.py FOLDER LIST"""
 
 import fcntl
 import os
@@ -7,39 +7,39 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST = (3, 11)
+LOCKS = Path(__file__).resolve().parent / "locks"
 
 
-def switch_to_newer_python() -> None:
-    for minor in range(20, OLDEST[1] - 1, -1):
-        python = shutil.which(f"python3.{minor}")
-        if python and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
-            os.execv(python, [python, *sys.argv])
-    sys.exit(f"auto-improve needs Python 3.11 or later on PATH; python3 is {sys.version.split()[0]}")
+def works(python: Path) -> bool:
+    """msgspec is on every list, and is compiled for one version of Python."""
+    try:
+        return subprocess.run([python, "-I", "-c", "import msgspec"], capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 def install(folder: Path, name: str) -> None:
     python, ready = folder / "bin" / "python", folder / f"{name}.ready"
-    if ready.exists() and python.exists():
+    sound = works(python)
+    if sound and ready.exists():
         return
-    uv = shutil.which("uv")
-    if not python.exists():
-        subprocess.run(
-            [sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else []), folder], check=True
-        )
-    if uv:
-        installer = [uv, "pip", "install", "--no-config", "--python", str(python)]
+    print(f"Installing auto-improve's {name} dependencies in {folder} (first use only)", file=sys.stderr)
+    if not sound or name == "core":  # an unfinished first set-up may have left anything
+        # By its real name, such as python3.12, which an upgrade does not point at another version.
+        base = os.path.realpath(sys.executable)
+        subprocess.run([base, "-I", "-m", "venv", "--clear", "--without-pip", folder], check=True)
+    if uv := shutil.which("uv"):
+        # From /, uv reads the user's settings and not a project's. Its own cache may be read-only.
+        installer = [uv, "--directory", "/", "--no-cache", "pip", "install", "--python", str(python)]
     else:
         if not (folder / "bin" / "pip").exists():
-            subprocess.run([python, "-I", "-m", "ensurepip", "--default-pip"], check=True)
+            subprocess.run([python, "-I", "-m", "ensurepip", "--default-pip"], check=True, stdout=subprocess.DEVNULL)
         installer = [str(python), "-I", "-m", "pip", "install", "--disable-pip-version-check"]
-    subprocess.run([*installer, "--quiet", "-r", Path(__file__).parent / "locks" / f"{name}.txt"], check=True)
+    subprocess.run([*installer, "--quiet", "-r", LOCKS / f"{name}.txt"], check=True)
     ready.touch()
 
 
 def main(folder: Path, name: str) -> None:
-    if sys.version_info < OLDEST:
-        switch_to_newer_python()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with open(f"{folder}.lock", "w") as lock:
@@ -47,7 +47,8 @@ def main(folder: Path, name: str) -> None:
             install(folder, name)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(
-            f"Set-up failed: {error}\nIt needs Python's venv module, a package index and a writable {folder.parent}"
+            f"Set-up failed: {error}\nIt needs a package index, and uv or Python's venv module. "
+            "In a sandbox with no network, run this command once outside it."
         )
 
 

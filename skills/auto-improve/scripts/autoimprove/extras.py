@@ -2,13 +2,17 @@
 
 import importlib
 import importlib.util
+import site
 import sys
+import sysconfig
 from pathlib import Path
 
 from autoimprove import process
 from autoimprove.errors import Failure
+from autoimprove.files import cache_folder
 
 WITNESS = {"metrics": "lizard", "models": "genai_prices", "image": "resvg_py", "ui": "uvicorn", "ray": "ray"}
+INSTALL_SECONDS = 1800  # enough for Ray on a slow connection
 
 
 def need(extra: str) -> None:
@@ -21,9 +25,23 @@ def need(extra: str) -> None:
                 f"run `pip install '.[{extra}]'` in a clone of auto-improve, or use its scripts/auto-improve launcher",
             )
     elif not (environment / f"{extra}.ready").exists():
-        print(f"Installing the `{extra}` dependencies (first use only)", file=sys.stderr)
-        bootstrap = Path(__file__).parents[1] / "bootstrap.py"
-        result = process.run([sys.executable, "-I", str(bootstrap), str(environment), extra], timeout=1800)
-        if not result.ok:
-            raise Failure(f"could not install the `{extra}` dependencies:\n{result.tail}", "run the command again")
-        importlib.invalidate_caches()
+        # It is this environment, unless a sandbox has made that read-only.
+        writable = cache_folder() / environment.name
+        _install(extra, writable)
+        site.addsitedir(sysconfig.get_path("purelib", "venv", {"base": str(writable)}))
+    if importlib.util.find_spec(WITNESS[extra]) is None:
+        raise Failure(
+            f"the `{extra}` dependencies have no build for this machine or this version of Python",
+            "see the extras in docs/hosts.md",
+        )
+
+
+def _install(extra: str, environment: Path) -> None:
+    if (environment / f"{extra}.ready").exists():
+        return
+    print(f"Installing the `{extra}` dependencies (first use only)", file=sys.stderr)
+    bootstrap = Path(__file__).parents[1] / "bootstrap.py"
+    result = process.run([sys.executable, "-I", str(bootstrap), str(environment), extra], timeout=INSTALL_SECONDS)
+    if not result.ok:
+        raise Failure(f"could not install the `{extra}` dependencies:\n{result.tail}", "run the command again")
+    importlib.invalidate_caches()

@@ -1,5 +1,7 @@
 """Reading text, writing atomically, and where the cache lives."""
 
+import contextlib
+import functools
 import hashlib
 import os
 from pathlib import Path
@@ -52,6 +54,27 @@ def digest_of_file(path: str | Path) -> str:
 
 
 def cache_folder() -> Path:
-    """Holds only what can be rebuilt."""
+    """Holds only what can be rebuilt. launch.sh makes the same choice, and hooks/dispatch looks in both places."""
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("AUTO_IMPROVE_CACHE") or Path(base, "auto-improve")).absolute()
+    usual = Path(os.environ.get("AUTO_IMPROVE_CACHE") or Path(base, "auto-improve")).absolute()
+    if _is_writable(usual):
+        return usual
+    # An assistant's sandbox lets a command write only in the project and the temporary folder.
+    fallback = Path(os.environ.get("TMPDIR") or "/tmp", f"auto-improve-cache-{os.getuid()}").absolute()
+    with contextlib.suppress(OSError):
+        fallback.mkdir(0o700, parents=True, exist_ok=True)
+        if not fallback.is_symlink() and fallback.stat().st_uid == os.getuid():
+            fallback.chmod(0o700)
+            return fallback
+    raise Failure(f"{usual} is read-only, and {fallback} is not a folder of yours", "set AUTO_IMPROVE_CACHE to one")
+
+
+@functools.cache
+def _is_writable(folder: Path) -> bool:
+    """Found by writing, since a sandbox can deny what the permissions allow. It makes the folder."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".writable").open("ab").close()
+    except OSError:
+        return False
+    return True

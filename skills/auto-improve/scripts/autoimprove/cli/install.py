@@ -30,8 +30,12 @@ def install(dest: Path, skills: tuple[str, ...], host: str, force: bool) -> None
 
 
 @click.command(hidden=True)
-def hook() -> None:
-    """Answer one Claude Code hook event, given on standard input."""
+@click.argument("notes", nargs=-1, type=click.Path(path_type=Path))
+def hook(notes: tuple[Path, ...]) -> None:
+    """Answer one Claude Code hook event, given on standard input. NOTES are the notes of open runs."""
     from autoimprove.hosts.hooks import answer
+    from autoimprove.run import open_runs
 
+    for note in notes:
+        open_runs.adopt(note)
     click.echo(answer(json.load(sys.stdin.buffer)), nl=False)

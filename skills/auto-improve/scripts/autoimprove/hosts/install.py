@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from autoimprove.errors import Failure, Refused
@@ -24,12 +25,23 @@ def _sources() -> tuple[Path, Path]:
 
 
 def _tree(folder: Path, prefix: str, skip: str = "") -> dict[str, bytes]:
+    def wanted(name: str) -> bool:
+        return name == ".gitattributes" or not (name.startswith(".") or name in ("__pycache__", "uv.lock", skip))
+
     files = {}
     for top, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in ("__pycache__", skip) and not name.startswith(".")]
-        for path in (Path(top, name) for name in names if not name.startswith(".") and name != "uv.lock"):
-            files[f"{prefix}{path.relative_to(folder)}"] = path.read_bytes()
+        folders[:] = filter(wanted, folders)
+        for path in (Path(top, name) for name in names if wanted(name)):
+            files[f"{prefix}{path.relative_to(folder)}"] = _read(path)
     return files
+
+
+def _read(path: Path) -> bytes:
+    """A file as it was committed, whatever git's core.autocrlf and core.symlinks made of it."""
+    data = path.read_bytes()
+    if link := re.fullmatch(rb"scripts/autoimprove/(\S+)", data):
+        return _read(PACKAGE / link[1].decode())
+    return data.replace(b"\r\n", b"\n")
 
 
 def _contents(skill: str) -> dict[str, bytes]:
@@ -37,7 +49,7 @@ def _contents(skill: str) -> dict[str, bytes]:
     if not (skills / skill / "SKILL.md").exists():
         raise Failure(f"this copy of auto-improve does not hold the {skill} skill", "run `install` from a clone")
     files = _tree(skills / skill, "", skip="scripts") | _tree(scripts, "scripts/", skip="autoimprove")
-    return files | _tree(PACKAGE, "scripts/autoimprove/") | dict.fromkeys(LAUNCHERS, files[LAUNCHERS[0]])
+    return files | _tree(PACKAGE, "scripts/autoimprove/")
 
 
 class Update:
@@ -52,7 +64,7 @@ class Update:
         self.changes: list[str] = []
         self.conflicts: list[str] = []
         for name in sorted(wanted.keys() | {name for name in installed if ".." not in name and name[:1] != "/"}):
-            present = digest((folder / name).read_bytes()) if (folder / name).is_file() else None
+            present = digest(_read(folder / name)) if (folder / name).is_file() else None
             new = digest(wanted[name]) if name in wanted else None
             edited = present not in (None, installed.get(name))
             # An edit to a file that has no newer version simply stays.

@@ -31,6 +31,22 @@ def unregister(root: Path) -> None:
     _note(root).unlink(missing_ok=True)
 
 
+def adopt(note: Path) -> None:
+    """Move here a note that a sandboxed command left in its own cache. Any other file is left alone."""
+    for root, _ in _read(note):
+        if note.name == _note(root).name and note.resolve() != _note(root).resolve():
+            register(root)
+            note.unlink(missing_ok=True)
+
+
 def registered() -> list[OpenRun]:
-    notes = [os.fsdecode(note.read_bytes()).split("\n") for note in (cache_folder() / "open").glob("*")]
-    return [OpenRun(Path(lines[0]), lines[1]) for lines in notes if len(lines) == 3]
+    return [run for note in (cache_folder() / "open").glob("*") for run in _read(note)]
+
+
+def _read(note: Path) -> list[OpenRun]:
+    """Nothing if it is half written, or another process has just removed it."""
+    try:
+        root, driver, _ = os.fsdecode(note.read_bytes()).split("\n")
+    except (FileNotFoundError, ValueError):
+        return []
+    return [OpenRun(Path(root), driver)]
