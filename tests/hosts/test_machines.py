@@ -36,7 +36,9 @@ def sandbox(tmp_path):
 def test_a_run_opened_in_a_sandbox_works_and_is_guarded_by_hooks_outside_it(project, sandbox, tmp_path):
     def hook(name, **event):
         event |= {"hook_event_name": name, "session_id": "one", "cwd": str(project.root)}
-        return run(REPO / "hooks/dispatch", given=json.dumps(event, ensure_ascii=False), CLAUDE_CODE_TMPDIR=tmp_path).stdout
+        return run(
+            REPO / "hooks/dispatch", given=json.dumps(event, ensure_ascii=False), CLAUDE_CODE_TMPDIR=tmp_path
+        ).stdout
 
     def sandboxed(*arguments):
         done = run(LAUNCHER, *arguments, cwd=project.root, **sandbox)
