@@ -92,6 +92,13 @@ def scheduled_seconds(pid: int | None = None) -> tuple[float, float]:
     return _schedstat(pid or "thread-self")
 
 
+def own_queued_seconds(thread: int | None = None) -> float:
+    """How long a thread of the harness, by default this one, was queued. On macOS, all of its threads."""
+    if not LINUX:
+        return macos.own_queued_seconds()
+    return _schedstat(f"self/task/{thread}" if thread else "thread-self")[1]
+
+
 def _schedstat(thread: int | str) -> tuple[float, float]:
     try:
         with open(f"/proc/{thread}/schedstat", "rb", buffering=0) as file:

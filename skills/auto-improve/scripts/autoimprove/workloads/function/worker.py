@@ -56,7 +56,7 @@ class Worker:
         line = json.dumps({"do": do, **details}).encode() + b"\n"
         self._cpu = system.cpu_seconds(self.child.pid)
         self._main, self._queued = system.scheduled_seconds(self.child.pid)
-        self._late = system.scheduled_seconds()[1]
+        self._late = system.own_queued_seconds()
         self._began = time.perf_counter()
         self.child.resume()
         with contextlib.suppress(BrokenPipeError):  # `receive` says how it died
@@ -81,7 +81,7 @@ class Worker:
         """Queueing is read at once, since stopping adds to it. CPU time is exact only once the worker has stopped."""
         pid = self.child.pid
         wall = time.perf_counter() - self._began
-        late = system.scheduled_seconds()[1] - self._late
+        late = system.own_queued_seconds() - self._late
         queued = max(0.0, system.scheduled_seconds(pid)[1] - self._queued)
         self.child.suspend()
         cpu = system.cpu_seconds(pid) - self._cpu
