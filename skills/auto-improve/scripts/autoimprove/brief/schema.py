@@ -28,6 +28,7 @@ class WorkloadSpec(PromptSpec, kw_only=True):
     function: Reference = ""
     command: Command = ""
     inputs: Command = ""
+    record: Command = ""  # a command whose calls of `function` are recorded and varied, in place of `inputs`
     build: Command = ""
     timeout: Amount | None = None
     python: str = ""
