@@ -114,14 +114,15 @@ class Child:
     def _launch(self, waiter: int, argv: list[str], **options: Any) -> None:
         """Start the process and its clocks. `waiter` is the thread that will wait for it, which may not be this one."""
         with OWNER.marking(self._number):
-            self.queued_at_start = system.scheduled_seconds(waiter)[1]
-            queued = system.scheduled_seconds()[1]
+            self.queued_at_start = system.own_queued_seconds(waiter)
+            queued = system.own_queued_seconds()
             self.started = time.perf_counter()
             own_work = time.thread_time()
             self._process = subprocess.Popen(argv, start_new_session=True, **options)
             self.started += time.thread_time() - own_work  # what starting it cost us is not its time
-        if waiter != threading.get_native_id():  # whatever delayed this thread delayed the waiter too
-            self.queued_at_start -= system.scheduled_seconds()[1] - queued
+        # Whatever delayed this thread delayed the waiter too. macOS counts all our threads already.
+        if system.LINUX and waiter != threading.get_native_id():
+            self.queued_at_start -= system.own_queued_seconds() - queued
 
     def wait(self, until: float, reply: int | None = None) -> bool:
         """Wait for `reply` to be readable (True) or for the child to end (False), until a monotonic time."""

@@ -82,7 +82,7 @@ def run(
             with contextlib.suppress(OSError, OverLimit):
                 os.killpg(child.pid, signal.SIGINT)
                 child.wait(time.monotonic() + LAST_WORDS_SECONDS)
-        late = system.scheduled_seconds()[1] - child.queued_at_start
+        late = system.own_queued_seconds() - child.queued_at_start
         wall = time.perf_counter() - child.started
         running, queued = system.scheduled_seconds(child.pid)
         queued = min(queued, max(0.0, wall - running))  # the count can run on after the end was seen
