@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 from autoimprove.brief.prompt import PromptHoldoutSpec, PromptSpec
 
 RUN_METRICS = ("time", "memory")
-FILE_METRICS = ("bytes", "lines", "complexity", "words", "tokens", "grade")
+FILE_METRICS = ("bytes", "lines", "complexity", "nodes", "words", "tokens", "grade")
 
 Reference = Annotated[str, Meta(pattern=r"^(.+:[\w$.]+)?$", description="FILE:FUNCTION, such as src/parser.py:parse")]
 Command = Annotated[str, Meta(description="a shell command on one line, in quotes if it starts with { or [")]
@@ -60,6 +60,8 @@ class Oracle(Struct, kw_only=True):
     command: Command = ""
     must_keep: Texts = []
     must_not: Texts = []
+    may_drop: Texts = []  # facts of prose that need not survive; `*` stands for any text
+    wordings: Annotated[dict[str, list[str]], Meta(description="lines such as `30 days: [a month, thirty days]`")] = {}
     ignore: Ignorable = []
     valid: Reference = ""  # says which searched inputs a real caller could send
     checks: Count = 400  # fresh inputs that a function must get right before it is kept
