@@ -61,7 +61,7 @@ def test_a_removed_sleep_is_a_gain_though_the_cpu_time_is_the_same(napping):
 def test_less_computing_and_more_waiting_is_not_kept(napping, monkeypatch, clocks_work):
     if not clocks_work:
         monkeypatch.setattr(system, "cpu_seconds", lambda pid: 0.0)
-        monkeypatch.setattr(system, "scheduled_seconds", lambda pid=None: (0.0, 0.0))
+        monkeypatch.setattr(system, "scheduled_seconds", lambda pid: (0.0, 0.0))
         monkeypatch.setattr(system, "own_queued_seconds", lambda thread=None: 0.0)
     assert not verdict(napping, busy=0.001, asleep=0.04).keep
 

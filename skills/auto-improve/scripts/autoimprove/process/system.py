@@ -80,16 +80,16 @@ def cpu_seconds(pid: int) -> float:
         return 0.0
 
 
-def scheduled_seconds(pid: int | None = None) -> tuple[float, float]:
-    """How long a main thread, or this thread, has run, and how long it was queued while others had the cores.
+def scheduled_seconds(pid: int) -> tuple[float, float]:
+    """How long a process's main thread has run, and how long it was queued while others had the cores.
 
     macOS counts by process, so there the first is 0 for unknown, and the second is a sum over threads.
     """
-    if not LINUX:
-        return 0.0, macos.queued_seconds(pid) if pid else macos.own_queued_seconds()
-    if pid and not LINUX_TIMING:
+    if LINUX_TIMING:
+        return _schedstat(str(pid))
+    if LINUX:
         return 0.0, sum(_schedstat(f"{pid}/task/{thread}")[1] for thread in _threads(pid))
-    return _schedstat(pid or "thread-self")
+    return 0.0, macos.queued_seconds(pid)
 
 
 def own_queued_seconds(thread: int | None = None) -> float:
@@ -99,7 +99,7 @@ def own_queued_seconds(thread: int | None = None) -> float:
     return _schedstat(f"self/task/{thread}" if thread else "thread-self")[1]
 
 
-def _schedstat(thread: int | str) -> tuple[float, float]:
+def _schedstat(thread: str) -> tuple[float, float]:
     try:
         with open(f"/proc/{thread}/schedstat", "rb", buffering=0) as file:
             running, queued, _ = file.read(128).split()
