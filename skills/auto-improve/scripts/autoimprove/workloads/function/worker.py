@@ -40,6 +40,7 @@ class Worker:
         self.send(
             "load",
             function=function,
+            keywords=bool(sandbox.context.brief.workload.record),
             roots=[str(folder) for folder in (*sandbox.import_roots(), sandbox.cwd, sandbox.copy.project)],
             copy=str(sandbox.copy.project),
             trees=[str(root)],
