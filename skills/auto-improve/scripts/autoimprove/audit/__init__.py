@@ -10,7 +10,6 @@ from autoimprove.audit import cost, holdout, inputs, mutants, reach, results, sa
 from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges import judge_for
-from autoimprove.run import unchecked
 from autoimprove.run.records import Findings
 from autoimprove.run.session import Session
 
@@ -33,8 +32,8 @@ def examine(session: Session) -> Findings:
             probe.baseline = baseline
             probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)
             probe.refuse_if_unsound()
-            probe.run(reach.check, mutants.check)
-            unchecked.unreached_lines(session.store.state).set(probe.unreached)
+            reach.check(probe)
+            probe.run(mutants.check)
     except (Rejected, Failure) as error:
         why = error.why if isinstance(error, Rejected) else error.details.get("cause")
         if why is None:

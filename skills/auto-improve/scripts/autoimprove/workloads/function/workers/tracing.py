@@ -1,4 +1,4 @@
-"""The audit's orders: which lines of the target run, and whether a mutant changes any result.
+"""Which lines of a Python target run, and whether a mutant changes any result.
 
 A copy of this file is also the `sitecustomize` of a traced command, so it imports nothing from its package.
 """
@@ -13,7 +13,6 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -21,16 +20,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .python import Caller, Order
 
+MANY = 3  # once, twice and many times are different behaviour; 30 and 31 times are not
+
 
 class Tracer:
+    """Counts each step from one line of a target to the next."""
+
     def __init__(self, targets: dict[str, str]) -> None:
         """`targets` maps each real path to its name."""
         self.targets = targets
-        self.reached: set[tuple[str, int]] = set()
+        self.lines_only = True  # then code that has been seen in full runs at full speed
+        self.steps: dict[tuple[str, int, int], int] = {}
         self.names: dict[str, str | None] = {}
-        self.awaited: dict[CodeType, set[int]] = {}
+        self.unseen: dict[CodeType, set[int]] = {}
 
     def start(self) -> None:
+        self.steps = {}
         threading.settrace(self.call)
         sys.settrace(self.call)
 
@@ -41,42 +46,28 @@ class Tracer:
         name = self.names[code.co_filename]
         if name is None:
             return None
-        if code not in self.awaited:
-            self.awaited[code] = {line for _, line in dis.findlinestarts(code) if line and line != code.co_firstlineno}
-            self.awaited[code] = self.awaited[code] or {code.co_firstlineno}
-        awaited = self.awaited[code]
+        if code not in self.unseen:
+            lines = {line for _, line in dis.findlinestarts(code) if line and line != code.co_firstlineno}
+            self.unseen[code] = lines or {code.co_firstlineno}
+        unseen, steps = self.unseen[code], self.steps
+        previous = 0
 
         def line(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal previous
             if event == "line":
-                self.reached.add((name, frame.f_lineno))
-                awaited.discard(frame.f_lineno)
+                step = name, previous, frame.f_lineno
+                previous = step[2]
+                steps[step] = steps.get(step, 0) + 1
+                unseen.discard(previous)
             return line
 
-        return line if awaited else None  # code that has been seen in full runs at full speed
+        return line if unseen or not self.lines_only else None
 
-    def stop(self) -> list[tuple[str, int]] | None:
-        """None if another tracer, such as a coverage tool, took this one's place."""
+    def stop(self) -> list[tuple[str, int, int, int]] | None:
+        """Target, from, to, and how often, up to MANY. None if another tracer, such as a coverage tool, took over."""
         intact = sys.gettrace() == self.call
         sys.settrace(None)
-        return list(self.reached) if intact else None
-
-
-def lines(caller: Caller, order: Order) -> Order:
-    """Import `function`, and call it on `files` for about `seconds` -> imported, called: [[target, line]]"""
-    from .loading import find
-
-    tracer = Tracer(order["targets"])
-    tracer.start()
-    caller.function = find(order["function"])
-    imported, tracer.reached, tracer.awaited = list(tracer.reached), set(), {}
-    # CPU time, so that a busy machine does not make lines look unreached; the clock is for code that waits.
-    cpu, clock = time.process_time() + order["seconds"], time.monotonic() + 4 * order["seconds"]
-    for file in order["files"]:
-        caller.take({"files": [file], "seed": 0})
-        caller.run({"index": 0})
-        if time.process_time() > cpu or time.monotonic() > clock:
-            break
-    return {"imported": imported, "called": tracer.stop()}
+        return [(*step, min(count, MANY)) for step, count in list(self.steps.items())] if intact else None
 
 
 def rehearse(caller: Caller, order: Order) -> Order:

@@ -1,0 +1,73 @@
+"""Changes that the known inputs give no example of: a parameter or a key that none sets, or another type.
+
+The search keeps such a guess only if the original shows that it expects it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from abc import ABC, abstractmethod
+from typing import Any
+
+from .changes import Call, Changer, parts, with_part
+
+Order = dict[str, Any]
+OTHER_TYPES: tuple[Any, ...] = (None, None, True, 0, 7, -1, 1.5, "", "a", "7", b"a", [], [1], ["a"], {}, {"a": 1})
+SHORT_LENGTHS = (1, 2, 3, 5, 8, 16)
+
+
+class Mutator(Changer, ABC):
+    """A subclass knows how the calls of one language are written."""
+
+    options: dict[str, list[Any]]  # names in the code, each with the literals that it is compared with or given
+    unknown_values: tuple[Any, ...] = (True, True, 1, 2, 3, "a", "-", ["a"], [1])
+
+    @abstractmethod
+    def decode(self, text: str) -> Call: ...
+
+    @abstractmethod
+    def encode(self, call: Call) -> str: ...
+
+    @abstractmethod
+    def with_parameter(self, call: Call) -> Call:
+        """The call with one more of the function's parameters set."""
+
+    def mutate(self, order: Order) -> list[str]:
+        """A new call for each [way, call] in `parents`. One that cannot be made is its parent again."""
+        self.constants, self.options, self.allow_large = order["constants"], order["options"], order["allow_large"]
+        ways = {"shorten": self._shorten, "change": self.change, "extend": self._extend, "retype": self._retype}
+        made = []
+        for way, text in order["parents"]:
+            with contextlib.suppress(Exception):
+                text = self.encode(ways[way](self.decode(text)))
+            made.append(text)
+        return made
+
+    def guess(self, name: str, default: Any = None) -> Any:
+        models = [model for model in (default, *self.options.get(name, [])) if model is not None]
+        if not models:
+            return self.rng.choice(self.unknown_values)
+        model = self.rng.choice(models)
+        if model == {}:
+            return self._with_key(model)
+        return self.value(model, (name,)) if model is default or self.rng.random() < 0.5 else model
+
+    def _shorten(self, call: Call) -> Call:
+        return tuple(self.shortened(call, self.rng.choice(SHORT_LENGTHS)))
+
+    def _extend(self, call: Call) -> Call:
+        mappings = [at for at, value in enumerate(call) if type(value) is dict]
+        if mappings and self.rng.random() < 0.6:
+            at = self.rng.choice(mappings)
+            return tuple(with_part(call, at, self._with_key(call[at])))
+        return self.with_parameter(call)
+
+    def _with_key(self, mapping: dict[str, Any]) -> dict[str, Any]:
+        name = self.rng.choice(list(self.options))
+        return {name: self.guess(name), **mapping}
+
+    def _retype(self, value: Any) -> Any:
+        key, part = self.rng.choice(parts(value))
+        if parts(part) and self.rng.random() < 0.5:
+            return with_part(value, key, self._retype(part))
+        return with_part(value, key, self.rng.choice(OTHER_TYPES))

@@ -1,0 +1,160 @@
+"""The search's orders for a Python function. A call travels as its pickle, in base 64.
+
+search.load     function, targets    Import the function while tracing -> trace
+search.learn    known, seed          Take the known inputs, whose types the changes keep
+search.mutate   see guesses.py       -> calls
+search.run      calls, limit, seconds, known   -> outcomes: [status, seconds, trace, result]
+"""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import pickle
+import random
+import resource
+import signal
+import time
+import zlib
+from binascii import a2b_base64, b2a_base64
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from . import keywords, loading
+from .changes import Call
+from .guesses import Mutator
+from .tracing import Tracer
+
+if TYPE_CHECKING:
+    from .python import Caller, Order
+
+SPARE_MEMORY = 512 * 2**20
+LARGEST_RESULT = 2**20  # bytes
+WAITING = 10  # a call that waits, or shares its core, gets this many times its CPU limit on the clock
+
+
+class Stopped(BaseException):
+    """The call ran for too long."""
+
+
+class PythonMutator(Mutator):
+    unknown_values = (*Mutator.unknown_values, str)  # the last stands in for a callback, such as a sort key
+
+    def __init__(self, function: Any, known: list[str], seed: int) -> None:
+        super().__init__(list(map(self.decode, known)), random.Random(seed))
+        self.function = function
+
+    def decode(self, text: str) -> Call:
+        return tuple(pickle.loads(a2b_base64(text)))
+
+    def encode(self, call: Call) -> str:
+        return b2a_base64(pickle.dumps(call, 4), newline=False).decode()
+
+    def with_parameter(self, call: Call) -> Call:
+        arguments, given = keywords.split(call)
+        signature = inspect.signature(self.function)
+        taken = signature.bind(*arguments).arguments
+        unset = [p for p in signature.parameters.values() if p.name not in taken and not p.name.startswith("_")]
+        parameter = self.rng.choice(unset)
+        default = None if parameter.default is parameter.empty else parameter.default
+        name = self.rng.choice(list(self.options)) if parameter.kind is parameter.VAR_KEYWORD else parameter.name
+        if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
+            return (*arguments, self.guess(name, default))
+        return (*arguments, keywords.Keywords({**given, name: self.guess(name, default)}))
+
+
+class Session:
+    tracer: Tracer
+    mutator: PythonMutator
+
+
+def load(caller: Caller, order: Order) -> Order:
+    Session.tracer = Tracer(order["targets"])
+    Session.tracer.start()
+    caller.function = loading.find(order["function"])
+    return {"trace": Session.tracer.stop() or []}
+
+
+def learn(caller: Caller, order: Order) -> Order:
+    Session.mutator = PythonMutator(caller.function, order["known"], order["seed"])
+    return {}
+
+
+def mutate(caller: Caller, order: Order) -> Order:
+    return {"calls": Session.mutator.mutate(order)}
+
+
+def run(caller: Caller, order: Order) -> Order:
+    """Stops after `seconds` of CPU time, so it may answer fewer calls than it was given."""
+    if not order["known"]:
+        _limit_memory()
+    Session.tracer.lines_only = order["known"]
+    outcomes, until = [], time.process_time() + order["seconds"]
+    clock = time.monotonic() + WAITING * order["seconds"]
+    for text in order["calls"]:
+        began = time.process_time()
+        status, trace, result = _outcome(caller.function, text, order["limit"])
+        outcomes.append([status, time.process_time() - began, trace or [], result])
+        if time.process_time() > until or time.monotonic() > clock:
+            break
+    return {"outcomes": outcomes}
+
+
+def _outcome(function: Any, text: str, limit: float) -> tuple[str, Any, int]:
+    trace = None
+    try:
+        with _time_limit(limit):
+            arguments, named = keywords.split(pickle.loads(a2b_base64(text)))
+            Session.tracer.start()
+            try:
+                result = _settled(function(*arguments, **named))
+            finally:
+                trace = Session.tracer.stop()
+            content = _content(result)
+    except (Stopped, MemoryError):
+        return "stopped", trace, 0
+    except (Exception, SystemExit) as error:
+        return "raised" if loading.on_purpose(error) else "failed", trace, 0
+    return "returned" if len(content) < LARGEST_RESULT else "stopped", trace, zlib.crc32(content)
+
+
+def _settled(result: Any) -> Any:
+    if isinstance(result, (Awaitable, AsyncIterator)):
+        import asyncio
+
+        async def finish() -> Any:
+            return await result if isinstance(result, Awaitable) else [item async for item in result]
+
+        return asyncio.run(finish())
+    return list(result) if isinstance(result, Iterator) else result
+
+
+def _content(result: Any) -> bytes:
+    try:
+        return pickle.dumps(result, 4)
+    except Exception:
+        return b""
+
+
+def _stop(*_: Any) -> None:
+    raise Stopped
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    signal.signal(signal.SIGPROF, _stop)
+    signal.signal(signal.SIGALRM, _stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)  # it repeats, in case a bare `except` swallows it
+    signal.setitimer(signal.ITIMER_REAL, WAITING * seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _limit_memory() -> None:
+    """A timer cannot interrupt one huge allocation. Where there is no /proc, the harness's own watch remains."""
+    with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as sizes:
+        used = int(sizes.read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))

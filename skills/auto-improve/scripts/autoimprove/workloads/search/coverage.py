@@ -1,0 +1,56 @@
+"""What has run of each target."""
+
+import difflib
+import os
+from typing import Self
+
+from msgspec import Struct
+
+from autoimprove.version import Version
+from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.search.tokens import SCRIPT_ENDINGS, Token, text_of
+
+# Python: target, previous line, line, count. JavaScript: target, start, end, count, where an inner range overrides.
+Trace = list[tuple[str, int, int, int]]
+
+
+class Coverage(Struct, frozen=True):
+    """For each target, a bit for each line of Python or each character of JavaScript, in hexadecimal."""
+
+    masks: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, trace: Trace) -> Self:
+        masks: dict[str, int] = {}
+        for name, start, end, count in sorted(trace, key=lambda step: step[1] - step[2]):
+            span = 1 << end if name.endswith(".py") else max(0, (1 << end) - (1 << start))
+            masks[name] = masks.get(name, 0) | span if count else masks.get(name, 0) & ~span
+        return cls({name: hex(mask) for name, mask in masks.items()})
+
+    def __or__(self, other: "Coverage") -> "Coverage":
+        return Coverage({name: hex(self.mask(name) | other.mask(name)) for name in self.masks | other.masks})
+
+    def mask(self, name: str) -> int:
+        return int(self.masks.get(name, "0"), 16)
+
+    def places(self, name: str) -> set[int]:
+        return {at for at, bit in enumerate(reversed(bin(self.mask(name)))) if bit == "1"}
+
+
+def traceable(version: Version) -> list[str]:
+    return [name for name in version.files if name.endswith((".py", *SCRIPT_ENDINGS))]
+
+
+def real_paths(sandbox: Sandbox, version: Version) -> dict[str, str]:
+    return {os.path.realpath(sandbox.copy.project / name): name for name in traceable(version)}
+
+
+def place_of(name: str, token: Token) -> int:
+    return token.line if name.endswith(".py") else token.start
+
+
+def changed_lines(name: str, before: Version, after: Version) -> set[int]:
+    """The lines of `after` that are new, other than in their indentation."""
+    old, new = ([line.strip() for line in text_of(version, name).split("\n")] for version in (before, after))
+    steps = difflib.SequenceMatcher(None, old, new).get_opcodes() if old != new else []
+    return {at + 1 for step, _, _, start, end in steps if step != "equal" for at in range(start, end)}

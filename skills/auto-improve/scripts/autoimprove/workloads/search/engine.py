@@ -1,0 +1,157 @@
+"""Grow a corpus of inputs, guided by coverage: an input that does something new becomes the parent of more."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from autoimprove.workloads.search.coverage import Coverage, Trace
+
+BATCH = 150
+# A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
+GUESSES_BEGIN = 0.3
+WAYS = {"change": 0.78, "shorten": 0.07, "extend": 0.11, "retype": 0.04}
+PATIENT_STOPS = 3  # after so many calls that ran too long, large numbers are left out
+STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.15  # every keep is compared on all that is stored
+
+
+class Outcome(NamedTuple):
+    status: str  # returned, raised (on purpose), failed (by accident) or stopped (too slow, or too large)
+    seconds: float
+    trace: Trace
+    result: int  # a hash
+
+    @property
+    def binds(self) -> bool:
+        return self.status in ("returned", "raised")
+
+
+class Input(Struct, array_like=True):
+    call: str
+    seconds: float = 0.0
+    result: int = 0
+    retyped: bool = False  # it holds a value of a type that the known inputs do not have there
+
+
+class Corpus(Struct):
+    parents: list[Input] = []  # each was the first to do something
+    others: list[Input] = []
+
+    def calls(self) -> list[str]:
+        return [found.call for found in self.parents + self.others]
+
+    def sample(self, rng: random.Random) -> "Corpus":
+        """The parents, and as many others as are cheap to keep, those with a result of their own first."""
+        others = rng.sample(self.others, len(self.others))
+        distinct = {found.result: found.call for found in others}
+        others.sort(key=lambda found: distinct[found.result] != found.call)
+        kept, size, seconds = [], 0, 0.0
+        for found in others[:STORED_INPUTS]:
+            if size + len(found.call) < STORED_BYTES and seconds + found.seconds < STORED_SECONDS:
+                kept.append(found)
+                size += len(found.call)
+                seconds += found.seconds
+        return Corpus(self.parents, kept)
+
+
+class Subject(Protocol):
+    """One version of the target, run with coverage."""
+
+    spent: float  # CPU seconds
+
+    def run(self, calls: list[str], seconds: float) -> list[Outcome]:
+        """It may answer only the first few."""
+
+
+class Budget(NamedTuple):
+    inputs: int
+    seconds: float  # of CPU time, so that a busy machine searches as far as an idle one
+
+
+class Search:
+    def __init__(
+        self,
+        subjects: list[Subject],
+        known: list[str],
+        mutate: Callable[[dict[str, Any]], list[str]],
+        allowed: Callable[[list[str]], list[str]],
+        rng: random.Random,
+    ) -> None:
+        """The first subject is the original, and the second, if there is one, a candidate."""
+        self.subjects, self.known, self.mutate, self.allowed, self.rng = subjects, known, mutate, allowed, rng
+        self.corpus = Corpus()
+        self.reached = [Coverage() for _ in subjects]
+        self._features: list[set[tuple[str, int, int, int]]] = [set() for _ in subjects]
+        self._tried: set[str] = set()
+        self._stops = 0
+
+    def resume(self, stored: Corpus, seconds: float) -> None:
+        """What the stored parents reach of a candidate is not known yet, so they are run again."""
+        self._tried.update(stored.calls())
+        self.corpus = Corpus(list(stored.parents), list(stored.others))
+        for side, subject in enumerate(self.subjects):
+            for outcome in subject.run([found.call for found in stored.parents], seconds):
+                self._is_new(side, outcome)
+
+    def grow(self, budget: Budget, vocabulary: Callable[[list[Coverage]], dict[str, Any]]) -> None:
+        began, tried = self._clock(), 0
+        while (used := max(tried / budget.inputs, (self._clock() - began) / budget.seconds)) < 1:
+            count = min(BATCH, 30 + tried)
+            if not self.corpus.parents or not self.corpus.others:
+                plan = [("shorten", Input(self.rng.choice(self.known))) for _ in range(count)]
+            else:
+                plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
+            order = {"parents": [(way, parent.call) for way, parent in plan], **vocabulary(self.reached)}
+            calls = self.mutate(order | {"allow_large": self._stops < PATIENT_STOPS})
+            self.offer(dict(zip(calls, plan, strict=False)), budget.seconds * (1 - used) / len(self.subjects))
+            tried += count
+
+    def _clock(self) -> float:
+        return time.process_time() + sum(subject.spent for subject in self.subjects)
+
+    def _plan(self, count: int, guesses: bool) -> list[tuple[str, Input]]:
+        rng, parents = self.rng, self.corpus.parents
+        # Quick inputs give more tries for the time, and the latest are the nearest to new ground.
+        weights = [(1 + 3 * at / len(parents)) / (found.seconds + 3e-4) for at, found in enumerate(parents)]
+        ways, plan = rng.choices([*WAYS], [*WAYS.values()], k=count), []
+        for way, parent in zip(ways, rng.choices(parents, weights, k=count), strict=True):
+            if rng.random() < 0.3:
+                parent = min(rng.choices(self.corpus.others, k=2), key=lambda found: found.seconds)
+            if way == "shorten" and rng.random() < 0.7:
+                parent = Input(rng.choice(self.known))
+            plan.append((way if guesses or way == "shorten" else "change", parent))
+        return plan
+
+    def offer(self, children: dict[str, tuple[str, Input]], seconds: float) -> None:
+        """Run new calls, each made in some way from a parent, and keep those that bind."""
+        calls = self.allowed([call for call in children if call not in self._tried])
+        self._tried.update(calls)
+        bound: list[tuple[Input, bool]] = []
+        for call, outcome in zip(calls, self.subjects[0].run(calls, seconds), strict=False):
+            way, parent = children[call]
+            self._stops += outcome.status == "stopped"
+            found = Input(call, outcome.seconds, outcome.result, parent.retyped or way == "retype")
+            if not outcome.binds or (found.retyped and not self._reaches_more(outcome)):
+                continue
+            is_new = self._is_new(0, outcome)
+            if way != "extend" or is_new or outcome.result != parent.result:
+                bound.append((found, is_new))
+        theirs = self.subjects[1].run([found.call for found, _ in bound], seconds) if self.subjects[1:] else []
+        for at, (found, is_new) in enumerate(bound):
+            is_new |= at < len(theirs) and self._is_new(1, theirs[at])
+            (self.corpus.parents if is_new else self.corpus.others).append(found)
+
+    def _reaches_more(self, outcome: Outcome) -> bool:
+        """A value of another type counts only where the original has a branch for it."""
+        if self._features[0].issuperset(outcome.trace):
+            return False
+        return self.reached[0] | Coverage.of(outcome.trace) != self.reached[0]
+
+    def _is_new(self, side: int, outcome: Outcome) -> bool:
+        if self._features[side].issuperset(outcome.trace) and self._features[side]:
+            return False
+        self._features[side].update(outcome.trace or [("", 0, 0, 0)])
+        self.reached[side] |= Coverage.of(outcome.trace)
+        return True

@@ -1,0 +1,113 @@
+"""Search the inputs of a function: widely at `start`, at the diff before a keep, and for longer at `finish`."""
+
+import contextlib
+import random
+from collections.abc import Iterator
+
+from autoimprove import process
+from autoimprove.errors import Rejected
+from autoimprove.state import Cell
+from autoimprove.version import Version
+from autoimprove.workloads.base import Evidence
+from autoimprove.workloads.context import Context, fresh_seed
+from autoimprove.workloads.function import comparison
+from autoimprove.workloads.function.input_generator import InputGenerator
+from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.search import unreached
+from autoimprove.workloads.search.branches import unreached_branches
+from autoimprove.workloads.search.call_files import CallFiles
+from autoimprove.workloads.search.coverage import Coverage, changed_lines
+from autoimprove.workloads.search.engine import Budget, Corpus, Input, Search
+from autoimprove.workloads.search.traced_function import TracedFunction
+from autoimprove.workloads.search.vocabulary import Vocabulary
+
+AT_START, AT_KEEP, AT_FINISH = Budget(5000, 1.3), Budget(800, 0.2), Budget(6000, 2.0)
+GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
+KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
+LONGEST_STORED = 50_000  # bytes of one generated input
+UNCONTAINED = "no inputs were searched for, since this machine cannot contain what they might make the code do"
+
+
+def _stored(context: Context) -> Cell[Corpus]:
+    return context.state.cell("searched_inputs", Corpus, Corpus())
+
+
+def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
+    """Store a corpus and what it reaches. Returns its size, and what the generated inputs reach in their calls."""
+    context, files = input_generator.context, CallFiles(input_generator)
+    generated = _generated(files, context.brief.workload.inputs, context.brief.oracle.checks, GENERATED_SECONDS)
+    called, firsts = Coverage(), []
+    with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
+        for call, outcome in zip(generated, original.run(generated, GENERATED_SECONDS, known=True), strict=False):
+            if (more := called | Coverage.of(outcome.trace)) != called:
+                called = more
+                firsts.append(call)
+    # Without a trace of the calls, all but the imports would look unreached.
+    coverage, corpus = original.imported | called if called.masks else Coverage(), Corpus()
+    if process.can_contain():
+        with _search(files, [context.original], firsts + generated) as (search, vocabulary):
+            search.reached[0] |= coverage
+            search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
+            search.grow(AT_START, vocabulary.draw)
+        coverage, corpus = search.reached[0], search.corpus.sample(search.rng)
+    _stored(context).set(corpus)
+    unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
+    return len(corpus.calls()), called
+
+
+def check(input_generator: InputGenerator, generator: str, candidate: Version) -> Evidence:
+    """Raises Rejected if the candidate differs from the original on a searched input."""
+    context, files = input_generator.context, CallFiles(input_generator)
+    stored, reached = _stored(context), unreached.reached_by_inputs(context)
+    if not stored.is_set():
+        build(input_generator)
+    if not process.can_contain():
+        return Evidence(notes=[UNCONTAINED])
+    budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
+    known = _generated(files, generator, KNOWN_INPUTS, budget.seconds / 10)
+    with _search(files, [context.original, candidate], known) as (search, vocabulary):
+        search.reached[0] |= reached.get()
+        search.resume(before, budget.seconds)
+        search.grow(budget, vocabulary.draw)
+    calls = search.corpus.calls()
+    # An input that found new ground in the original must bind later candidates too. Holdout inputs are never stored.
+    if reached.get().masks and search.reached[0] != reached.get():
+        reached.set(search.reached[0])
+        if not context.holdout:
+            stored.set(Corpus(search.corpus.parents, before.others))
+    if not calls:
+        return Evidence(notes=["the search found no input that the original accepts"])
+    try:
+        count = comparison.check_files(input_generator, generator, candidate, list(files.write(calls)))
+    except Rejected as rejection:
+        advice = f"The search made this input. {context.way_out('oracle.valid: FILE:FUNCTION')}"
+        raise Rejected(rejection.reason, f"{rejection.why}\n{advice}") from None
+    return Evidence([f"{count:,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
+
+
+def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> Evidence:
+    changed = {name: changed_lines(name, original, candidate) for name in coverage.masks}
+    missed = [branch for branch in unreached_branches(candidate, coverage) if changed[branch.name] >= {*branch.lines}]
+    if missed:
+        return Evidence(notes=[f"no searched input reached this new code, so review it:\n{unreached.describe(missed)}"])
+    return Evidence(["every branch that it added was reached"] if any(changed.values()) else [])
+
+
+def _generated(files: CallFiles, generator: str, count: int, seconds: float) -> list[str]:
+    made = files.input_generator.request(generator, fresh_seed(), 1 + count // 40, min(count, 40), seconds).receive()
+    return [call for file in made["files"] for call in files.read(file)]
+
+
+@contextlib.contextmanager
+def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> Iterator[tuple[Search, Vocabulary]]:
+    context, rng = files.input_generator.context, random.Random(fresh_seed())
+    known = generated[: max(1, min(KNOWN_INPUTS, KNOWN_BYTES // len(generated[0])))]
+    with contextlib.ExitStack() as stack:
+        subjects = []
+        for side, version in zip("ab", versions, strict=False):
+            subjects.append(TracedFunction(Sandbox(context, side, strict=True), version, files, known))
+            stack.callback(subjects[-1].close)
+            subjects[-1].start()
+        search = Search([*subjects], known, subjects[0].mutate, files.allowed, rng)
+        search.reached = [subject.imported for subject in subjects]
+        yield search, Vocabulary(versions, rng)

@@ -1,0 +1,126 @@
+"""Whether a candidate still has a branch of the original, though it may have moved it or renamed its variables."""
+
+import ast
+import builtins
+import functools
+import keyword
+import re
+from collections import Counter
+
+from autoimprove.version import Version
+from autoimprove.workloads.search.branches import Branch
+from autoimprove.workloads.search.coverage import traceable
+from autoimprove.workloads.search.tokens import Token, string_value, text_of, tokenize
+from autoimprove.workloads.text import counts
+
+SYNONYMS = {"var": "const", "let": "const", "elif": "if"}
+RESERVED = {*keyword.kwlist, *dir(builtins), "null", "undefined", "true", "false", "this", "throw", "new", "typeof"}
+# After one of these, an expression goes on, so what came before it was not the whole of a statement or a test.
+CONTINUES = re.compile(r"[-+*/%<>=!&|^.(\[]+|\?\?|and|or|if|in|is|not")
+JOINS = re.compile(r"[-+*/%<>&|^.]+|[=!<>]=+|and|or")
+
+
+class Comparison:
+    def __init__(self, original: Version, candidate: Version) -> None:
+        self.original, self.candidate = original, candidate
+        self.edited = [name for name in traceable(candidate) if text_of(original, name) != text_of(candidate, name)]
+        self.edited += [name for name in traceable(original) if name not in candidate.files]
+
+    def retains(self, branch: Branch) -> bool:
+        if branch.name not in self.edited:
+            return True
+        code, condition = _words(branch.name, branch.code), _words(branch.name, branch.condition)
+        for words in self._readings:
+            places = self._find(code, words)
+            if not places:
+                continue
+            # A short branch, such as `return None`, may also stand elsewhere; its own test tells which is which.
+            ends = [at + len(condition) for at in self._find(condition, words)] if condition else None
+            if ends and any(0 <= at - end <= 2 for at in places for end in ends):
+                return True
+            if ends != [] and len(places) >= len(self._find(code, self._before)):
+                return True
+        return False
+
+    @functools.cached_property
+    def _before(self) -> list[Token]:
+        return self._read(self.original)
+
+    @functools.cached_property
+    def _readings(self) -> tuple[list[Token], list[Token]]:
+        after = self._read(self.candidate)
+        return after, _inlined(after, {word.text for word in self._before})
+
+    @functools.cached_property
+    def _gained(self) -> Counter[str]:
+        gained = Counter(word.text for word in self._readings[0])
+        gained.subtract(word.text for word in self._before)
+        return gained
+
+    def _read(self, version: Version) -> list[Token]:
+        return [word for name in self.edited for word in _words(name, _normal_form(name, text_of(version, name)))]
+
+    def _find(self, pattern: list[Token], words: list[Token]) -> list[int]:
+        first = pattern[0].text
+        starts = (at for at, word in enumerate(words) if word.text == first or self._is_renaming(pattern[0], word))
+        return [at for at in starts if self._matches(pattern, words, at)]
+
+    def _matches(self, pattern: list[Token], words: list[Token], start: int) -> bool:
+        end, names = start + len(pattern), dict[str, str]()
+        if end > len(words):
+            return False
+        for at, old in enumerate(pattern, start):
+            new = words[at]
+            if old.text != new.text and not self._is_renaming(old, new):
+                return False
+            if old.kind == "name" and names.setdefault(old.text, new.text) != new.text:
+                return False
+        if pattern[0].kind == "operator" or any(word.text == "=>" for word in pattern):
+            return True  # it is a part of an expression
+        goes_on = end < len(words) and words[end].line == words[end - 1].line and CONTINUES.fullmatch(words[end].text)
+        return not (goes_on or (start and JOINS.fullmatch(words[start - 1].text))) or words is self._before
+
+    def _is_renaming(self, old: Token, new: Token) -> bool:
+        """A new name appears where it is bound and where it is used. A wrong variable appears only once more."""
+        if old.kind != "name" or new.kind != "name" or new.text in RESERVED or new.text[0].isupper():
+            return False
+        return self._gained[old.text] < 0 and self._gained[new.text] >= 2
+
+
+def _normal_form(name: str, text: str) -> str:
+    """Python as its syntax tree prints it, without docstrings, so that formatting plays no part."""
+    tree = counts.python_tree(name, text.removeprefix("\ufeff"))
+    return ast.unparse(tree) if tree else text
+
+
+def _words(name: str, text: str) -> list[Token]:
+    """The tokens that carry meaning. Only one that may be a variable has the kind `name`."""
+    words: list[Token] = []
+    for token in tokenize(name, text):
+        previous = words[-1].text if words else ""
+        if token.text in ")]}" and previous == "," and not name.endswith(".py"):
+            words.pop()
+        if token.kind == "string" and token.text[0] in "fF`":  # it may hold variables
+            pieces = re.findall(r"\w+|\W", string_value(token.text))
+            words += [token._replace(kind="name" if piece.isidentifier() else "text", text=piece) for piece in pieces]
+        elif token.kind == "string" and not token.text.startswith('"""'):
+            words.append(token._replace(text=repr(string_value(token.text))))
+        elif token.kind == "name" and (previous == "." or token.text in RESERVED - set(dir(builtins))):
+            words.append(token._replace(kind="fixed", text=SYNONYMS.get(token.text, token.text)))
+        elif token.kind != "string" and token.text != ";":
+            words.append(token._replace(text=SYNONYMS.get(token.text, token.text)))
+    return words
+
+
+def _inlined(words: list[Token], old_names: set[str]) -> list[Token]:
+    """With each new name that is assigned once, as in `n = len(items)`, replaced by its value."""
+    values: dict[str, list[Token] | None] = {}
+    for at, word in enumerate(words[:-2]):
+        if word.kind == "name" and word.text not in old_names and re.fullmatch(r"[-+*/|&]?=", words[at + 1].text):
+            value = [later for later in words[at + 2 : at + 42] if later.line == word.line]
+            values[word.text] = None if word.text in values else value
+    return [
+        part._replace(line=word.line)
+        for word in words
+        for part in (values.get(word.text) if word.kind == "name" else None) or [word]
+    ]

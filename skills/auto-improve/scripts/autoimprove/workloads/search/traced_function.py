@@ -1,0 +1,92 @@
+"""A worker that calls one version of the function with coverage on, and is started again if an input kills it."""
+
+import functools
+import random
+from typing import Any
+
+import msgspec
+
+from autoimprove.errors import Failure, Rejected
+from autoimprove.version import Version
+from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.function.worker import Answer, Worker
+from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.search.call_files import CallFiles
+from autoimprove.workloads.search.coverage import Coverage, real_paths
+from autoimprove.workloads.search.engine import Outcome
+from autoimprove.workloads.search.script_calls import ScriptMutator
+
+CALL_LIMIT = 0.05  # CPU seconds for a searched call, traced, besides a few times what a generated one takes
+KNOWN_LIMIT = 30.0  # for a generated call, whose coverage is worth waiting for
+RESTARTS = 2
+GRACE = 2.0  # seconds, for a call that cannot be interrupted
+
+
+class TracedFunction:
+    def __init__(self, sandbox: Sandbox, version: Version, files: CallFiles, known: list[str]) -> None:
+        self.sandbox, self.version, self.files, self.known = sandbox, version, files, known
+        self.context = sandbox.context
+        self.limit = CALL_LIMIT + 3 * self.context.calibration.call_seconds.get()
+        self.imported = Coverage()
+        self.spent = 0.0
+        self.deaths = 0
+        self._source = ""
+        self._worker: Worker | None = None
+        self._taught = False
+
+    def run(self, calls: list[str], seconds: float, known: bool = False) -> list[Outcome]:
+        limit = KNOWN_LIMIT if known else self.limit
+        order = {"calls": calls, "limit": limit, "seconds": seconds, "known": known}
+        answer = self._ask("search.run", GRACE + 10 * (seconds + limit), order) if calls else {}
+        return msgspec.convert(answer.get("outcomes", []), list[Outcome])
+
+    def mutate(self, order: dict[str, Any]) -> list[str]:
+        if not self.files.is_python:
+            return self._script_mutator.mutate(order)
+        if not self._taught:
+            self._taught = bool(self._ask("search.learn", 30, {"known": self.known, "seed": fresh_seed()}))
+        return list(self._ask("search.mutate", 30, order).get("calls", []))
+
+    @functools.cached_property
+    def _script_mutator(self) -> ScriptMutator:
+        return ScriptMutator(self._source, self.known, random.Random(fresh_seed()))
+
+    def _ask(self, do: str, patience: float, order: dict[str, Any]) -> Answer:
+        """Empty if the worker died, so that an input which kills it costs its batch and nothing more."""
+        if not self.start():
+            return {}
+        assert self._worker
+        self._worker.patience = min(patience, self.context.seconds_left())
+        try:
+            answer = self._worker.ask(do, **order)
+        except (Rejected, Failure):
+            self._died()
+            return {}
+        self.spent += answer["cost"].cpu
+        return answer
+
+    def start(self) -> bool:
+        """Whether it is running."""
+        if not self._worker and self.deaths <= RESTARTS:
+            self.sandbox.hold(self.version)
+            self._worker = Worker(self.sandbox, "python" if self.files.is_python else "node", fresh_seed())
+            order = {"function": self.context.brief.workload.function, "classes": list(self.files.classes.items())}
+            try:
+                self._worker.receive()
+                loaded = self._worker.ask("search.load", targets=real_paths(self.sandbox, self.version), **order)
+            except (Rejected, Failure):
+                self.deaths = RESTARTS
+                self._died()
+            else:
+                self.imported, self._source = Coverage.of(loaded["trace"]), loaded.get("source", "")
+        return self._worker is not None
+
+    def _died(self) -> None:
+        self.close()
+        self.deaths += 1
+        self.context.seconds_left()
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+        self._worker, self._taught = None, False

@@ -1,0 +1,57 @@
+"""Unchecked is not correct: a keep may not change or delete code that nothing reached."""
+
+from autoimprove.errors import Rejected
+from autoimprove.state import Cell
+from autoimprove.version import Version
+from autoimprove.workloads.base import Evidence
+from autoimprove.workloads.context import Context
+from autoimprove.workloads.search import traced_commands
+from autoimprove.workloads.search.branches import Branch, unreached_branches
+from autoimprove.workloads.search.coverage import Coverage, traceable
+from autoimprove.workloads.search.retained import Comparison
+
+SHOWN = 4
+
+
+def reached_by_inputs(context: Context) -> Cell[Coverage]:
+    """What generated and searched inputs have reached of the original so far in this run."""
+    return context.state.cell("reached_by_inputs", Coverage, Coverage())
+
+
+def reached(context: Context, tests: bool = True) -> Coverage | None:
+    """None if the workload, or the tests of a run that has no workload, cannot be traced."""
+    by_command = traced_commands.by_command(context)
+    if by_command is None:
+        return None
+    coverage = reached_by_inputs(context).get() | by_command
+    if tests:
+        coverage |= traced_commands.by_tests(context) or Coverage()
+    return coverage if coverage.masks else None
+
+
+def check(context: Context, candidate: Version) -> Evidence:
+    """Call it after the search, which may have reached more. Raises Rejected."""
+    brief = context.brief
+    if not traceable(context.original) or not (brief.runs_code or brief.oracle.command):
+        return Evidence()
+    comparison = Comparison(context.original, candidate)
+    for tests in (False, True) if brief.runs_code else (True,):  # the tests are traced only if that could matter
+        if (coverage := reached(context, tests)) is None:
+            return Evidence(notes=["it may have changed code that nothing reached: the judge is slow, or untraceable"])
+        lost = [branch for branch in unreached_branches(context.original, coverage) if not comparison.retains(branch)]
+        if not lost:
+            return Evidence(["every branch that it changed or deleted was reached"])
+    if "unreached" in brief.oracle.ignore:
+        return Evidence(notes=[f"it changed code that nothing reached, so review it:\n{describe(lost)}"])
+    lines = ["it changes or deletes code of the original that no input, search or test reached:", describe(lost)]
+    if traced_commands.by_tests(context) is None:
+        lines.append("The tests may reach it, but they could not be traced.")
+    lines += ["Leave that code and its condition as they are.", context.way_out("oracle.ignore: [unreached]")]
+    raise Rejected("unverified", "\n".join(lines))
+
+
+def describe(branches: list[Branch]) -> str:
+    lines = [f"  {branch.describe()}" for branch in branches[:SHOWN]]
+    if len(branches) > SHOWN:
+        lines.append(f"  and {len(branches) - SHOWN} more")
+    return "\n".join(lines)

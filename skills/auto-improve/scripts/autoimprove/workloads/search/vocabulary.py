@@ -1,0 +1,48 @@
+"""Which of the code's constants the search should try next."""
+
+import random
+from typing import Any
+
+from autoimprove.version import Version
+from autoimprove.workloads.search import constants
+from autoimprove.workloads.search.coverage import Coverage, changed_lines, place_of
+from autoimprove.workloads.search.tokens import Token, text_of, tokenize
+
+DRAWN = 150  # constants for one batch of inputs
+LARGEST_FILE = 500_000  # characters; a larger target is data
+
+
+class Vocabulary:
+    def __init__(self, versions: list[Version], rng: random.Random) -> None:
+        """The original, and perhaps a candidate, at whose diff the search is then aimed."""
+        self.rng = rng
+        self.aimed: list[constants.Constant] = []
+        self._files: list[tuple[int, str, list[Token], list[tuple[Token, constants.Constant]]]] = []
+        self._reached: list[Coverage] | None = None
+        self._near: list[constants.Constant] = []
+        self._options: dict[str, list[Any]] = {}
+        for side, version in enumerate(versions):
+            for name in version.files:
+                changed = changed_lines(name, versions[side - 1], version)
+                if changed or not side:
+                    tokens = tokenize(name, text_of(version, name)[:LARGEST_FILE])
+                    found = list(constants.constants(tokens, rng))
+                    self._files.append((side, name, tokens, found))
+                    self.aimed += dict.fromkeys(value for token, value in found if token.line in changed)
+
+    def draw(self, reached: list[Coverage]) -> dict[str, Any]:
+        """Half come from the diff, and half from code that has run, where the tests of unreached branches are."""
+        if reached != self._reached:
+            self._reached = list(reached)
+            self._narrow(reached)
+        pools = [pool for pool in (self._near, self.aimed) if pool]
+        drawn = [constant for pool in pools for constant in self.rng.choices(pool, k=DRAWN // len(pools))]
+        return {"constants": drawn, "options": self._options}
+
+    def _narrow(self, reached: list[Coverage]) -> None:
+        self._near, run = [], []
+        for side, name, tokens, found in self._files:
+            places = reached[side].places(name) or {place_of(name, token) for token in tokens}
+            self._near += dict.fromkeys(value for token, value in found if place_of(name, token) in places)
+            run += [token for token in tokens if place_of(name, token) in places]
+        self._options = constants.options(run)
