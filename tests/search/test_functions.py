@@ -11,6 +11,7 @@ from autoimprove.errors import Rejected
 from autoimprove.run.session import opened
 from autoimprove.workloads.search import functions, unreached
 from autoimprove.workloads.search.engine import Budget
+from autoimprove.workloads.search.verdicts import UNCONTAINED
 
 pytestmark = pytest.mark.skipif(not process.can_contain(), reason="searched inputs must be contained")
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -240,5 +241,5 @@ def test_holdout_inputs_are_searched_at_finish_but_never_stored(project, monkeyp
 def test_without_containment_nothing_is_searched_and_it_says_so(project, monkeypatch):
     begun(project, PYTHON)
     monkeypatch.setattr(process, "can_contain", lambda: False)
-    assert challenge(project, ">= 5000", "> 5000").notes == [functions.UNCONTAINED]
+    assert challenge(project, ">= 5000", "> 5000").notes == [UNCONTAINED]
     assert challenge(project, "return None", "return 0").reason == "unverified"

@@ -12,6 +12,7 @@ from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.search import coverage, functions, traced_commands, unreached
 from autoimprove.workloads.search.branches import Branch, unreached_branches
 from autoimprove.workloads.search.coverage import Coverage
+from autoimprove.workloads.search.verdicts import UNCONTAINED
 
 SECONDS = 1.5
 SLICE_CALLS = 10
@@ -41,7 +42,7 @@ def _search(probe: Probe) -> Coverage:
     if count:
         probe.held.append(f"{count:,} searched inputs are stored")
     elif not process.can_contain():
-        probe.notes.append(functions.UNCONTAINED)
+        probe.notes.append(UNCONTAINED)
     return called
 
 

@@ -73,7 +73,8 @@ def _with_entrance(branch: Branch, owner: ast.AST, part: str) -> Branch:
             return branch._replace(way_in=f"a call of {owner.name}()", function=owner.name)
         case ast.If() | ast.While():
             test, truth = ast.unparse(owner.test), "true" if part == "body" else "false"
-            return branch._replace(condition=test, way_in=f"`{clip(test, 80)}` to be {truth} at line {owner.lineno}")
+            way_in = f"`{clip(test, 80)}` to be {truth} at line {owner.lineno}"
+            return branch._replace(condition=test if part == "body" else "", way_in=way_in)
         case ast.ExceptHandler():
             error = ast.unparse(owner.type) if owner.type else ""
             return branch._replace(condition=error, way_in=f"{error or 'an error'} to be raised before that")

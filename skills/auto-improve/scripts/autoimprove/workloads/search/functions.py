@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterator
 
 from autoimprove import process
-from autoimprove.errors import Rejected
 from autoimprove.state import Cell
 from autoimprove.version import Version
 from autoimprove.workloads.base import Evidence
@@ -19,13 +18,13 @@ from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage, changed_lines
 from autoimprove.workloads.search.engine import Budget, Corpus, Input, Search
 from autoimprove.workloads.search.traced_function import TracedFunction
+from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
 AT_START, AT_KEEP, AT_FINISH = Budget(5000, 1.3), Budget(800, 0.2), Budget(6000, 2.0)
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input
-UNCONTAINED = "no inputs were searched for, since this machine cannot contain what they might make the code do"
 
 
 def _stored(context: Context) -> Cell[Corpus]:
@@ -77,12 +76,9 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
             stored.set(Corpus(search.corpus.parents, before.others))
     if not calls:
         return Evidence(notes=["the search found no input that the original accepts"])
-    try:
-        count = comparison.check_files(input_generator, generator, candidate, list(files.write(calls)))
-    except Rejected as rejection:
-        advice = f"The search made this input. {context.way_out('oracle.valid: FILE:FUNCTION')}"
-        raise Rejected(rejection.reason, f"{rejection.why}\n{advice}") from None
-    return Evidence([f"{count:,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
+    with naming_the_search(context):
+        comparison.check_files(input_generator, generator, candidate, list(files.write(calls)))
+    return Evidence([f"{len(calls):,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
 
 
 def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> Evidence:

@@ -14,6 +14,8 @@ from autoimprove.workloads.search.tokens import Token, string_value, text_of, to
 from autoimprove.workloads.text import counts
 
 SYNONYMS = {"var": "const", "let": "const", "elif": "if"}
+OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+GAP = 3  # the most tokens between a test and its branch, as in `)) {`
 RESERVED = {*keyword.kwlist, *dir(builtins), "null", "undefined", "true", "false", "this", "throw", "new", "typeof"}
 # After one of these, an expression goes on, so what came before it was not the whole of a statement or a test.
 CONTINUES = re.compile(r"[-+*/%<>=!&|^.(\[]+|\?\?|and|or|if|in|is|not")
@@ -30,17 +32,34 @@ class Comparison:
         if branch.name not in self.edited:
             return True
         code, condition = _words(branch.name, branch.code), _words(branch.name, branch.condition)
-        for words in self._readings:
-            places = self._find(code, words)
-            if not places:
-                continue
-            # A short branch, such as `return None`, may also stand elsewhere; its own test tells which is which.
-            ends = [at + len(condition) for at in self._find(condition, words)] if condition else None
-            if ends and any(0 <= at - end <= 2 for at in places for end in ends):
-                return True
-            if ends != [] and len(places) >= len(self._find(code, self._before)):
-                return True
-        return False
+        return not code or any(self._has(words, code, condition) for words in self._readings)
+
+    def _has(self, words: list[Token], code: list[Token], condition: list[Token]) -> bool:
+        places = self._find(code, words)
+        same, opposite = self._tests(condition, words)
+        if not places or (condition and not same + opposite):
+            return False
+        if any(0 <= at - end <= GAP for at in places for end in opposite):
+            return False  # it is now on the other side of its test
+        # A short branch, such as `return None`, may also stand elsewhere. Its test tells which is which, or their count.
+        follows_its_test = any(0 <= at - end <= GAP for at in places for end in same)
+        return follows_its_test or len(places) >= len(self._find(code, self._before))
+
+    def _tests(self, condition: list[Token], words: list[Token]) -> tuple[list[int], list[int]]:
+        """Where the test ends, and where its opposite does."""
+        same: list[int] = []
+        opposite: list[int] = []
+        for at in self._find(condition, words):
+            negated = any(word.text in ("not", "!") for word in words[max(0, at - 2) : at])
+            (opposite if negated else same).append(at + len(condition))
+        signs = [word for word in condition if word.text in OPPOSITES]
+        if len(signs) == 1:
+            turned = [word._replace(text=OPPOSITES.get(word.text, word.text)) for word in condition]
+            opposite += [at + len(turned) for at in self._find(turned, words)]
+        if condition and condition[0].text in ("not", "!"):
+            bare = self._find(condition[1:], words)
+            opposite += [at + len(condition) - 1 for at in bare if words[at - 1].text != condition[0].text]
+        return same, opposite
 
     @functools.cached_property
     def _before(self) -> list[Token]:
@@ -61,6 +80,8 @@ class Comparison:
         return [word for name in self.edited for word in _words(name, _normal_form(name, text_of(version, name)))]
 
     def _find(self, pattern: list[Token], words: list[Token]) -> list[int]:
+        if not pattern:
+            return []
         first = pattern[0].text
         starts = (at for at, word in enumerate(words) if word.text == first or self._is_renaming(pattern[0], word))
         return [at for at in starts if self._matches(pattern, words, at)]

@@ -39,9 +39,7 @@ def by_command(context: Context) -> Coverage | None:
     """Likewise, for a command workload on the inputs that are generated for a try."""
 
     def run(prefix: str) -> bool:
-        spec = replace(context.brief.workload, command=prefix + context.brief.workload.command)
-        brief = replace(context.brief, workload=spec)
-        workload = CommandWorkload(dataclasses.replace(_limited(context, "workload"), brief=brief))
+        workload = _traced_workload(context, prefix)
         until = time.monotonic() + SECONDS
         for _ in range(INPUTS if workload.generator else 1):
             workload.observe()
@@ -53,6 +51,24 @@ def by_command(context: Context) -> Coverage | None:
         return Coverage()
     slow = (context.calibration.step_seconds.get("workload") or 0) > QUICK
     return None if slow else _learnt(context, "command", run)
+
+
+def by_input(context: Context, text: bytes) -> Coverage:
+    """What the command reaches on one searched input."""
+
+    def run(prefix: str) -> bool:
+        runner = _traced_workload(context, prefix).runner
+        runner.input.write_bytes(text)
+        runner.run(Sandbox(runner.context, "a", strict=True), context.original, fresh_seed())
+        return True
+
+    return _trace(context, run)
+
+
+def _traced_workload(context: Context, prefix: str) -> CommandWorkload:
+    spec = replace(context.brief.workload, command=prefix + context.brief.workload.command)
+    brief = replace(context.brief, workload=spec)
+    return CommandWorkload(dataclasses.replace(_limited(context, "workload"), brief=brief))
 
 
 def _limited(context: Context, step: str) -> Context:

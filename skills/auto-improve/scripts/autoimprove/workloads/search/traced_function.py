@@ -19,6 +19,9 @@ from autoimprove.workloads.search.script_calls import ScriptMutator
 CALL_LIMIT = 0.05  # CPU seconds for a searched call, traced, besides a few times what a generated one takes
 KNOWN_LIMIT = 30.0  # for a generated call, whose coverage is worth waiting for
 RESTARTS = 2
+# V8 takes about as long to report coverage as ten small calls do. So calls share a report, and run
+# again one by one only if it shows something new.
+SCRIPT_GROUP = 15
 GRACE = 2.0  # seconds, for a call that cannot be interrupted
 
 
@@ -30,13 +33,30 @@ class TracedFunction:
         self.imported = Coverage()
         self.spent = 0.0
         self.deaths = 0
+        self._seen = Coverage()
         self._source = ""
         self._worker: Worker | None = None
         self._taught = False
 
     def run(self, calls: list[str], seconds: float, known: bool = False) -> list[Outcome]:
+        if self.files.is_python:
+            return self._run(calls, seconds, known, group=1)
+        outcomes = self._run(calls, seconds, known, SCRIPT_GROUP)
+        for start in range(0, len(outcomes), SCRIPT_GROUP):
+            end = min(start + SCRIPT_GROUP, len(outcomes))
+            shared = Coverage.of(outcomes[end - 1].trace)
+            outcomes[end - 1] = outcomes[end - 1]._replace(trace=[])
+            binding = [at for at in range(start, end) if outcomes[at].binds or known]
+            if self._seen | shared != self._seen:
+                alone = self._run([calls[at] for at in binding], seconds, known, group=1)
+                for at, outcome in zip(binding, alone, strict=False):
+                    outcomes[at] = outcome
+                    self._seen |= Coverage.of(outcome.trace)
+        return outcomes
+
+    def _run(self, calls: list[str], seconds: float, known: bool, group: int) -> list[Outcome]:
         limit = KNOWN_LIMIT if known else self.limit
-        order = {"calls": calls, "limit": limit, "seconds": seconds, "known": known}
+        order = {"calls": calls, "limit": limit, "seconds": seconds, "known": known, "group": group}
         answer = self._ask("search.run", GRACE + 10 * (seconds + limit), order) if calls else {}
         return msgspec.convert(answer.get("outcomes", []), list[Outcome])
 

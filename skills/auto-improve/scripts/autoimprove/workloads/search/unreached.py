@@ -20,6 +20,8 @@ def reached_by_inputs(context: Context) -> Cell[Coverage]:
 
 def reached(context: Context, tests: bool = True) -> Coverage | None:
     """None if the workload, or the tests of a run that has no workload, cannot be traced."""
+    if not traceable(context.original):
+        return None
     by_command = traced_commands.by_command(context)
     if by_command is None:
         return None
@@ -29,18 +31,27 @@ def reached(context: Context, tests: bool = True) -> Coverage | None:
     return coverage if coverage.masks else None
 
 
+def changed_branches(context: Context, candidate: Version) -> list[Branch] | None:
+    """The unreached branches that the candidate does not retain. None if what is reached is not known."""
+    comparison = Comparison(context.original, candidate)
+    for tests in (False, True) if context.brief.runs_code else (True,):  # they are traced only if that could matter
+        if (coverage := reached(context, tests)) is None:
+            return None
+        lost = [branch for branch in unreached_branches(context.original, coverage) if not comparison.retains(branch)]
+        if not lost:
+            break
+    return lost
+
+
 def check(context: Context, candidate: Version) -> Evidence:
     """Call it after the search, which may have reached more. Raises Rejected."""
     brief = context.brief
     if not traceable(context.original) or not (brief.runs_code or brief.oracle.command):
         return Evidence()
-    comparison = Comparison(context.original, candidate)
-    for tests in (False, True) if brief.runs_code else (True,):  # the tests are traced only if that could matter
-        if (coverage := reached(context, tests)) is None:
-            return Evidence(notes=["it may have changed code that nothing reached: the judge is slow, or untraceable"])
-        lost = [branch for branch in unreached_branches(context.original, coverage) if not comparison.retains(branch)]
-        if not lost:
-            return Evidence(["every branch that it changed or deleted was reached"])
+    if (lost := changed_branches(context, candidate)) is None:
+        return Evidence(notes=["it may have changed code that nothing reached: the judge is slow, or untraceable"])
+    if not lost:
+        return Evidence(["every branch that it changed or deleted was reached"])
     if "unreached" in brief.oracle.ignore:
         return Evidence(notes=[f"it changed code that nothing reached, so review it:\n{describe(lost)}"])
     lines = ["it changes or deletes code of the original that no input, search or test reached:", describe(lost)]

@@ -31,16 +31,19 @@ export async function load(caller, order) {
   return { trace: takeTrace(), source: `${found}`.slice(0, 2000) };
 }
 
-export async function run(caller, { calls, limit, seconds }) {
+/** Each `group` of calls shares one trace, which comes with its last outcome. */
+export async function run(caller, { calls, limit, seconds, group }) {
   const outcomes = [];
   const until = cpuSeconds() + seconds;
   const clock = Date.now() + 1000 * WAITING * seconds;
-  for (const text of calls) {
+  for (const [at, text] of calls.entries()) {
     const began = cpuSeconds();
     const [status, result] = await outcome(caller.call, text, limit).catch(() => ["stopped", 0]);
-    const took = cpuSeconds() - began;
-    outcomes.push([took > limit ? "stopped" : status, took, takeTrace(), result]);
-    if (cpuSeconds() > until || Date.now() > clock) break;
+    const ended = cpuSeconds();
+    const isLast = at === calls.length - 1 || ended > until || Date.now() > clock;
+    const trace = isLast || (at + 1) % group === 0 ? takeTrace() : [];
+    outcomes.push([ended - began > limit ? "stopped" : status, ended - began, trace, result]);
+    if (isLast) break;
   }
   return { outcomes };
 }
