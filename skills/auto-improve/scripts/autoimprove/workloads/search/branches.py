@@ -22,6 +22,7 @@ class Branch(NamedTuple):
     name: str
     lines: range
     code: str
+    entrance: int  # the line of the statement that it belongs to or follows
     condition: str = ""  # the test that leads to it
     way_in: str = ""  # what would reach it, in words
     function: str = ""  # its name, if this is the whole of a function that was never called
@@ -55,12 +56,12 @@ def _python_branches(name: str, node: ast.AST, ran: set[int]) -> Iterator[Branch
                 yield from (branch for child in children for branch in _python_branches(name, child, ran))
                 continue
             lines = range(_lines(children[0]).start, _lines(children[-1]).stop)
-            branch = Branch(name, lines, "\n".join(map(ast.unparse, children)))
+            branch = Branch(name, lines, "\n".join(map(ast.unparse, children)), getattr(node, "lineno", lines.start))
             if children[0] is block[0]:
                 yield _with_entrance(branch, node, part)
             else:
                 previous = block[block.index(children[0]) - 1]
-                yield branch._replace(way_in=f"an input that gets past line {previous.lineno}")
+                yield branch._replace(entrance=previous.lineno, way_in=f"an input that gets past line {previous.lineno}")
 
 
 def _never_ran(node: ast.AST, ran: set[int]) -> bool:
@@ -108,12 +109,12 @@ def _script_branches(name: str, text: str, ran: set[int]) -> Iterator[Branch]:
         run = _trimmed(tokens[indexes[0] : indexes[-1] + 1])
         if not missed or not run:
             continue
-        branch = Branch(name, range(run[0].line, run[-1].line + 1), _joined(run))
+        branch = Branch(name, range(run[0].line, run[-1].line + 1), _joined(run), run[0].line)
         if (called := FUNCTION.match(branch.code)) and called[1] not in STATEMENTS:
             branch = branch._replace(way_in=f"a call of {called[1]}()", function=called[1])
         if test := _condition(tokens[: indexes[0]]):
             way_in = f"`{clip(_joined(test), 80)}` to be true at line {test[0].line}"
-            branch = branch._replace(condition=_joined(test), way_in=way_in)
+            branch = branch._replace(entrance=test[0].line, condition=_joined(test), way_in=way_in)
         yield branch
 
 

@@ -13,8 +13,8 @@ BATCH = 150
 # A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
 GUESSES_BEGIN = 0.3
 WAYS = {"change": 0.78, "shorten": 0.07, "extend": 0.11, "retype": 0.04}
-PATIENT_STOPS = 3  # after so many calls that ran too long, large numbers are left out
-STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.15  # every keep is compared on all that is stored
+PATIENT_STOPS = 2  # after so many calls that ran too long, large numbers are left out
+STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.1  # every keep is compared on all that is stored
 
 
 class Outcome(NamedTuple):
@@ -38,6 +38,7 @@ class Input(Struct, array_like=True):
 class Corpus(Struct):
     parents: list[Input] = []  # each was the first to do something
     others: list[Input] = []
+    stops: int = 0  # calls that ran too long
 
     def calls(self) -> list[str]:
         return [found.call for found in self.parents + self.others]
@@ -53,7 +54,7 @@ class Corpus(Struct):
                 kept.append(found)
                 size += len(found.call)
                 seconds += found.seconds
-        return Corpus(self.parents, kept)
+        return Corpus(self.parents, kept, self.stops)
 
 
 class Subject(Protocol):
@@ -61,8 +62,8 @@ class Subject(Protocol):
 
     spent: float  # CPU seconds
 
-    def run(self, calls: list[str], seconds: float) -> list[Outcome]:
-        """It may answer only the first few."""
+    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[Outcome]:
+        """It may answer only the first few calls, and leave out a trace that shows nothing new."""
 
 
 class Budget(NamedTuple):
@@ -84,74 +85,86 @@ class Search:
         self.corpus = Corpus()
         self.reached = [Coverage() for _ in subjects]
         self._features: list[set[tuple[str, int, int, int]]] = [set() for _ in subjects]
+        self._typed_features: set[tuple[str, int, int, int]] = set()
+        self._by_known_types = Coverage()
         self._tried: set[str] = set()
-        self._stops = 0
 
     def resume(self, stored: Corpus, seconds: float) -> None:
         """What the stored parents reach of a candidate is not known yet, so they are run again."""
         self._tried.update(stored.calls())
-        self.corpus = Corpus(list(stored.parents), list(stored.others))
+        self.corpus = Corpus(list(stored.parents), list(stored.others), stored.stops)
         for side, subject in enumerate(self.subjects):
-            for outcome in subject.run([found.call for found in stored.parents], seconds):
-                self._is_new(side, outcome)
+            outcomes = subject.run([found.call for found in stored.parents], seconds, every_trace=True)
+            for found, outcome in zip(stored.parents, outcomes, strict=False):
+                if side or self._binds(found, outcome):
+                    self._is_new(side, outcome)
 
     def grow(self, budget: Budget, vocabulary: Callable[[list[Coverage]], dict[str, Any]]) -> None:
         began, tried = self._clock(), 0
         while (used := max(tried / budget.inputs, (self._clock() - began) / budget.seconds)) < 1:
             count = min(BATCH, 30 + tried)
-            if not self.corpus.parents or not self.corpus.others:
+            if not tried or not self.corpus.calls():
                 plan = [("shorten", Input(self.rng.choice(self.known))) for _ in range(count)]
             else:
                 plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
             order = {"parents": [(way, parent.call) for way, parent in plan], **vocabulary(self.reached)}
-            calls = self.mutate(order | {"allow_large": self._stops < PATIENT_STOPS})
-            self.offer(dict(zip(calls, plan, strict=False)), budget.seconds * (1 - used) / len(self.subjects))
-            tried += count
+            calls = self.mutate(order | {"allow_large": self.corpus.stops < PATIENT_STOPS})
+            seconds = budget.seconds * (1 - used) / len(self.subjects)
+            tried += max(count // 3, self.offer(dict(zip(calls, plan, strict=False)), seconds))
 
     def _clock(self) -> float:
         return time.process_time() + sum(subject.spent for subject in self.subjects)
 
     def _plan(self, count: int, guesses: bool) -> list[tuple[str, Input]]:
-        rng, parents = self.rng, self.corpus.parents
+        rng, parents = self.rng, self.corpus.parents or self.corpus.others
         # Quick inputs give more tries for the time, and the latest are the nearest to new ground.
         weights = [(1 + 3 * at / len(parents)) / (found.seconds + 3e-4) for at, found in enumerate(parents)]
         ways, plan = rng.choices([*WAYS], [*WAYS.values()], k=count), []
         for way, parent in zip(ways, rng.choices(parents, weights, k=count), strict=True):
-            if rng.random() < 0.3:
+            if self.corpus.others and rng.random() < 0.3:
                 parent = min(rng.choices(self.corpus.others, k=2), key=lambda found: found.seconds)
             if way == "shorten" and rng.random() < 0.7:
                 parent = Input(rng.choice(self.known))
             plan.append((way if guesses or way == "shorten" else "change", parent))
         return plan
 
-    def offer(self, children: dict[str, tuple[str, Input]], seconds: float) -> None:
-        """Run new calls, each made in some way from a parent, and keep those that bind."""
+    def offer(self, children: dict[str, tuple[str, Input]], seconds: float) -> int:
+        """Run new calls, each made in some way from a parent, and keep those that bind. Returns how many were new."""
         calls = self.allowed([call for call in children if call not in self._tried])
-        self._tried.update(calls)
+        retyped = {call for call in calls if children[call][0] == "retype" or children[call][1].retyped}
         bound: list[tuple[Input, bool]] = []
-        for call, outcome in zip(calls, self.subjects[0].run(calls, seconds), strict=False):
-            way, parent = children[call]
-            self._stops += outcome.status == "stopped"
-            found = Input(call, outcome.seconds, outcome.result, parent.retyped or way == "retype")
-            if not outcome.binds or (found.retyped and not self._reaches_more(outcome)):
-                continue
-            is_new = self._is_new(0, outcome)
-            if way != "extend" or is_new or outcome.result != parent.result:
-                bound.append((found, is_new))
+        for batch in ([call for call in calls if call not in retyped], list(retyped)):
+            outcomes = self.subjects[0].run(batch, seconds, every_trace=bool(retyped.intersection(batch)))
+            for call, outcome in zip(batch, outcomes, strict=False):
+                self._tried.add(call)
+                way, parent = children[call]
+                found = Input(call, outcome.seconds, outcome.result, call in retyped)
+                if self._binds(found, outcome):
+                    is_new = self._is_new(0, outcome)
+                    # A parameter or a key that changes nothing may be one that the original does not have.
+                    if way != "extend" or is_new or outcome.result != parent.result:
+                        bound.append((found, is_new))
         theirs = self.subjects[1].run([found.call for found, _ in bound], seconds) if self.subjects[1:] else []
         for at, (found, is_new) in enumerate(bound):
             is_new |= at < len(theirs) and self._is_new(1, theirs[at])
             (self.corpus.parents if is_new else self.corpus.others).append(found)
+        return len(self._tried.intersection(calls))
 
-    def _reaches_more(self, outcome: Outcome) -> bool:
-        """A value of another type counts only where the original has a branch for it."""
-        if self._features[0].issuperset(outcome.trace):
+    def _binds(self, found: Input, outcome: Outcome) -> bool:
+        """A value of another type counts only where the original has a branch that the known types never take."""
+        self.corpus.stops += outcome.status == "stopped"
+        if outcome.status not in ("returned", "raised"):
             return False
-        return self.reached[0] | Coverage.of(outcome.trace) != self.reached[0]
+        if found.retyped:
+            return self._by_known_types | Coverage.of(outcome.trace) != self._by_known_types
+        if not self._typed_features.issuperset(outcome.trace):
+            self._typed_features.update(outcome.trace)
+            self._by_known_types |= Coverage.of(outcome.trace)
+        return True
 
     def _is_new(self, side: int, outcome: Outcome) -> bool:
-        if self._features[side].issuperset(outcome.trace) and self._features[side]:
+        if self._features[side].issuperset(outcome.trace):
             return False
-        self._features[side].update(outcome.trace or [("", 0, 0, 0)])
+        self._features[side].update(outcome.trace)
         self.reached[side] |= Coverage.of(outcome.trace)
         return True

@@ -37,7 +37,7 @@ def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
     generated = _generated(files, context.brief.workload.inputs, context.brief.oracle.checks, GENERATED_SECONDS)
     called, firsts = Coverage(), []
     with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
-        for call, outcome in zip(generated, original.run(generated, GENERATED_SECONDS, known=True), strict=False):
+        for call, outcome in zip(generated, original.run(generated, GENERATED_SECONDS), strict=False):
             if (more := called | Coverage.of(outcome.trace)) != called:
                 called = more
                 firsts.append(call)
@@ -73,7 +73,7 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
     if reached.get().masks and search.reached[0] != reached.get():
         reached.set(search.reached[0])
         if not context.holdout:
-            stored.set(Corpus(search.corpus.parents, before.others))
+            stored.set(Corpus(search.corpus.parents, before.others, before.stops))
     if not calls:
         return Evidence(notes=["the search found no input that the original accepts"])
     with naming_the_search(context):

@@ -6,6 +6,7 @@ import functools
 import keyword
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from autoimprove.version import Version
 from autoimprove.workloads.search.branches import Branch
@@ -22,6 +23,14 @@ CONTINUES = re.compile(r"[-+*/%<>=!&|^.(\[]+|\?\?|and|or|if|in|is|not")
 JOINS = re.compile(r"[-+*/%<>&|^.]+|[=!<>]=+|and|or")
 
 
+class Words(list[Token]):
+    def __init__(self, words: Iterable[Token]) -> None:
+        super().__init__(words)
+        self.places: dict[str, list[int]] = {}
+        for at, word in enumerate(self):
+            self.places.setdefault(word.text, []).append(at)
+
+
 class Comparison:
     def __init__(self, original: Version, candidate: Version) -> None:
         self.original, self.candidate = original, candidate
@@ -29,12 +38,18 @@ class Comparison:
         self.edited += [name for name in traceable(original) if name not in candidate.files]
 
     def retains(self, branch: Branch) -> bool:
-        if branch.name not in self.edited:
+        if branch.name not in self.edited or self._is_verbatim(branch):
             return True
         code, condition = _words(branch.name, branch.code), _words(branch.name, branch.condition)
-        return not code or any(self._has(words, code, condition) for words in self._readings)
+        return not code or self._has(self._after, code, condition) or self._has(self._after_inlining, code, condition)
 
-    def _has(self, words: list[Token], code: list[Token], condition: list[Token]) -> bool:
+    def _is_verbatim(self, branch: Branch) -> bool:
+        """The usual case, and far quicker: it stands unedited, from its test to the line after it."""
+        old, new = text_of(self.original, branch.name), text_of(self.candidate, branch.name)
+        passage = "\n".join(old.split("\n")[branch.entrance - 1 : branch.lines[-1] + 1])
+        return new.count(passage) >= old.count(passage)
+
+    def _has(self, words: Words, code: list[Token], condition: list[Token]) -> bool:
         places = self._find(code, words)
         same, opposite = self._tests(condition, words)
         if not places or (condition and not same + opposite):
@@ -45,7 +60,7 @@ class Comparison:
         follows_its_test = any(0 <= at - end <= GAP for at in places for end in same)
         return follows_its_test or len(places) >= len(self._find(code, self._before))
 
-    def _tests(self, condition: list[Token], words: list[Token]) -> tuple[list[int], list[int]]:
+    def _tests(self, condition: list[Token], words: Words) -> tuple[list[int], list[int]]:
         """Where the test ends, and where its opposite does."""
         same: list[int] = []
         opposite: list[int] = []
@@ -62,29 +77,32 @@ class Comparison:
         return same, opposite
 
     @functools.cached_property
-    def _before(self) -> list[Token]:
+    def _before(self) -> Words:
         return self._read(self.original)
 
     @functools.cached_property
-    def _readings(self) -> tuple[list[Token], list[Token]]:
-        after = self._read(self.candidate)
-        return after, _inlined(after, {word.text for word in self._before})
+    def _after(self) -> Words:
+        return self._read(self.candidate)
+
+    @functools.cached_property
+    def _after_inlining(self) -> Words:
+        return Words(_inlined(self._after, set(self._before.places)))
 
     @functools.cached_property
     def _gained(self) -> Counter[str]:
-        gained = Counter(word.text for word in self._readings[0])
+        gained = Counter(word.text for word in self._after)
         gained.subtract(word.text for word in self._before)
         return gained
 
-    def _read(self, version: Version) -> list[Token]:
-        return [word for name in self.edited for word in _words(name, _normal_form(name, text_of(version, name)))]
+    def _read(self, version: Version) -> Words:
+        return Words(word for name in self.edited for word in _words(name, _normal_form(name, text_of(version, name))))
 
-    def _find(self, pattern: list[Token], words: list[Token]) -> list[int]:
+    def _find(self, pattern: list[Token], words: Words) -> list[int]:
         if not pattern:
             return []
-        first = pattern[0].text
-        starts = (at for at, word in enumerate(words) if word.text == first or self._is_renaming(pattern[0], word))
-        return [at for at in starts if self._matches(pattern, words, at)]
+        first = pattern[0]
+        spellings = {first.text, *(+self._gained if self._gained[first.text] < 0 else ())}
+        return [at for text in spellings for at in words.places.get(text, []) if self._matches(pattern, words, at)]
 
     def _matches(self, pattern: list[Token], words: list[Token], start: int) -> bool:
         end, names = start + len(pattern), dict[str, str]()
@@ -99,7 +117,7 @@ class Comparison:
         if pattern[0].kind == "operator" or any(word.text == "=>" for word in pattern):
             return True  # it is a part of an expression
         goes_on = end < len(words) and words[end].line == words[end - 1].line and CONTINUES.fullmatch(words[end].text)
-        return not (goes_on or (start and JOINS.fullmatch(words[start - 1].text))) or words is self._before
+        return not (goes_on or (start and JOINS.fullmatch(words[start - 1].text)))
 
     def _is_renaming(self, old: Token, new: Token) -> bool:
         """A new name appears where it is bound and where it is used. A wrong variable appears only once more."""

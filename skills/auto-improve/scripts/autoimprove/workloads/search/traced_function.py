@@ -30,6 +30,7 @@ class TracedFunction:
         self.sandbox, self.version, self.files, self.known = sandbox, version, files, known
         self.context = sandbox.context
         self.limit = CALL_LIMIT + 3 * self.context.calibration.call_seconds.get()
+        self.generated = not sandbox.strict  # the calls are the generator's own, and not searched
         self.imported = Coverage()
         self.spent = 0.0
         self.deaths = 0
@@ -38,25 +39,27 @@ class TracedFunction:
         self._worker: Worker | None = None
         self._taught = False
 
-    def run(self, calls: list[str], seconds: float, known: bool = False) -> list[Outcome]:
-        if self.files.is_python:
-            return self._run(calls, seconds, known, group=1)
-        outcomes = self._run(calls, seconds, known, SCRIPT_GROUP)
+    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[Outcome]:
+        if self.files.is_python or every_trace:
+            outcomes = self._run(calls, seconds, group=1)
+            for outcome in [] if self.files.is_python else outcomes:
+                self._seen |= Coverage.of(outcome.trace if outcome.binds else [])
+            return outcomes
+        outcomes = self._run(calls, seconds, SCRIPT_GROUP)
         for start in range(0, len(outcomes), SCRIPT_GROUP):
             end = min(start + SCRIPT_GROUP, len(outcomes))
             shared = Coverage.of(outcomes[end - 1].trace)
             outcomes[end - 1] = outcomes[end - 1]._replace(trace=[])
-            binding = [at for at in range(start, end) if outcomes[at].binds or known]
+            binding = [at for at in range(start, end) if outcomes[at].binds or self.generated]
             if self._seen | shared != self._seen:
-                alone = self._run([calls[at] for at in binding], seconds, known, group=1)
+                alone = self.run([calls[at] for at in binding], seconds, every_trace=True)
                 for at, outcome in zip(binding, alone, strict=False):
                     outcomes[at] = outcome
-                    self._seen |= Coverage.of(outcome.trace)
         return outcomes
 
-    def _run(self, calls: list[str], seconds: float, known: bool, group: int) -> list[Outcome]:
-        limit = KNOWN_LIMIT if known else self.limit
-        order = {"calls": calls, "limit": limit, "seconds": seconds, "known": known, "group": group}
+    def _run(self, calls: list[str], seconds: float, group: int) -> list[Outcome]:
+        limit = KNOWN_LIMIT if self.generated else self.limit
+        order = {"calls": calls, "limit": limit, "seconds": seconds, "known": self.generated, "group": group}
         answer = self._ask("search.run", GRACE + 10 * (seconds + limit), order) if calls else {}
         return msgspec.convert(answer.get("outcomes", []), list[Outcome])
 

@@ -119,14 +119,14 @@ class Changer:
         related = len(other) if isinstance(other, (str, *SEQUENCES)) else other
         constant = self._constant((int, float), 0)
         fractional = not isinstance(value, numbers.Integral)
-        options = [value, -value, value // 2, value * 10, rng.randrange(40), rng.choice(SMALL_NUMBERS)]
-        options += [0, constant, constant, constant, -constant, constant * rng.choice((2, 10, constant))]
+        options = [value, value, -value, value // 2, 0, rng.randrange(10), rng.randrange(40), rng.choice(SMALL_NUMBERS)]
+        options += [constant, constant, constant, -constant, constant * 2]
         options += [related] if isinstance(related, (int, float)) else []
         options += [rng.choice(FRACTIONS), round(value, 1)] if fractional else []
-        options += [rng.choice(LARGE_NUMBERS)] if rng.random() < 0.5 else []
+        if self.allow_large:
+            options += [value * 10, constant ** rng.randint(2, 4), rng.randrange(10 ** rng.randint(2, 12))]
+            options += [rng.choice(LARGE_NUMBERS)]
         chosen = rng.choice(options) + rng.choice((0, 0, 0, 1, -1))
-        if not self.allow_large and abs(chosen) > max(abs(value), 1000):
-            return value
         return type(value)(str(chosen) if type(value).__name__ == "Decimal" else chosen)
 
     def _piece(self) -> str:

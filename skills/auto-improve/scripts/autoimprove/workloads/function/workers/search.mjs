@@ -40,9 +40,10 @@ export async function run(caller, { calls, limit, seconds, group }) {
     const began = cpuSeconds();
     const [status, result] = await outcome(caller.call, text, limit).catch(() => ["stopped", 0]);
     const ended = cpuSeconds();
-    const isLast = at === calls.length - 1 || ended > until || Date.now() > clock;
+    const isSlow = status === "stopped" || ended - began > limit;
+    const isLast = isSlow || at === calls.length - 1 || ended > until || Date.now() > clock;
     const trace = isLast || (at + 1) % group === 0 ? takeTrace() : [];
-    outcomes.push([ended - began > limit ? "stopped" : status, ended - began, trace, result]);
+    outcomes.push([isSlow ? "stopped" : status, ended - began, trace, result]);
     if (isLast) break;
   }
   return { outcomes };

@@ -28,7 +28,7 @@ from .tracing import Tracer
 if TYPE_CHECKING:
     from .python import Caller, Order
 
-SPARE_MEMORY = 512 * 2**20
+SPARE_MEMORY = 128 * 2**20
 LARGEST_RESULT = 2**20  # bytes
 WAITING = 10  # a call that waits, or shares its core, gets this many times its CPU limit on the clock
 
@@ -85,7 +85,7 @@ def mutate(caller: Caller, order: Order) -> Order:
 
 
 def run(caller: Caller, order: Order) -> Order:
-    """Stops after `seconds` of CPU time, so it may answer fewer calls than it was given."""
+    """Ends after `seconds` of CPU time, or at a call that was stopped, so it may answer fewer calls than it was given."""
     if not order["known"]:
         _limit_memory()
     Session.tracer.lines_only = order["known"]
@@ -95,7 +95,7 @@ def run(caller: Caller, order: Order) -> Order:
         began = time.process_time()
         status, trace, result = _outcome(caller.function, text, order["limit"])
         outcomes.append([status, time.process_time() - began, trace or [], result])
-        if time.process_time() > until or time.monotonic() > clock:
+        if time.process_time() > until or time.monotonic() > clock or status == "stopped":
             break
     return {"outcomes": outcomes}
 
