@@ -16,8 +16,8 @@ Constant = str | int | float
 LONGEST_TEXT = 40  # a longer string is a message or a table, and only its parts are of use
 REGEX_SAMPLES = 6
 ARITHMETIC = {"*": operator.mul, "**": operator.pow, "<<": operator.lshift}
-# Many honest rewrites differ on these, so they are tried only on code that mentions them.
-SPECIAL = {"nan": math.nan, "isnan": math.nan, "inf": math.inf, "isinf": math.inf, "isfinite": math.inf}
+# Many honest rewrites differ on NaN and infinity, so they are tried only on code that mentions them.
+SPECIAL = re.compile(r"(?i)\W?(is)?(nan|inf|infinity|finite)\W?")
 BINDS = {"=", ":", "==", "===", "!=", "!==", "<", ">", "<=", ">=", "||", "??", "or"}
 TYPE_EXAMPLES: dict[str, Any] = {"true": True, "false": False, "bool": True, "boolean": True, "int": 2, "number": 2}
 TYPE_EXAMPLES |= {"float": 0.5, "str": "a", "string": "a"}
@@ -26,8 +26,8 @@ CATEGORIES = {"DIGIT": "0179\u0663", "SPACE": " \t\n\xa0", "WORD": "aZ_5\xe9", "
 
 def constants(tokens: list[Token], rng: random.Random) -> Iterator[tuple[Token, Constant]]:
     for at, token in enumerate(tokens):
-        if (special := SPECIAL.get(token.text.strip("'\"").lower())) is not None:
-            yield token, special
+        if SPECIAL.fullmatch(token.text):
+            yield from ((token, special) for special in (math.nan, math.inf))
         if token.kind == "number":
             yield from ((token, number) for number in _numbers(tokens[at : at + 3]))
         elif token.kind == "regex":

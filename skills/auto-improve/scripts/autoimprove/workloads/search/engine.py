@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from autoimprove.workloads.search.coverage import Coverage, Trace
 
-BATCH = 150
+BATCH, DONORS = 150, 40
 # A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
 GUESSES_BEGIN = 0.3
-WAYS = {"change": 0.78, "shorten": 0.07, "extend": 0.11, "retype": 0.04}
+WAYS = {"change": 0.7, "shorten": 0.07, "cross": 0.08, "extend": 0.11, "retype": 0.04}
 PATIENT_STOPS = 2  # after so many calls that ran too long, large numbers are left out
 STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.1  # every keep is compared on all that is stored
 
@@ -108,6 +108,7 @@ class Search:
             else:
                 plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
             order = {"parents": [(way, parent.call) for way, parent in plan], **vocabulary(self.reached)}
+            order["donors"] = [found.call for found in self.corpus.parents[-DONORS:] if not found.retyped]
             calls = self.mutate(order | {"allow_large": self.corpus.stops < PATIENT_STOPS})
             seconds = budget.seconds * (1 - used) / len(self.subjects)
             tried += max(count // 3, self.offer(dict(zip(calls, plan, strict=False)), seconds))
@@ -125,7 +126,7 @@ class Search:
                 parent = min(rng.choices(self.corpus.others, k=2), key=lambda found: found.seconds)
             if way == "shorten" and rng.random() < 0.7:
                 parent = Input(rng.choice(self.known))
-            plan.append((way if guesses or way == "shorten" else "change", parent))
+            plan.append((way if guesses or way not in ("extend", "retype") else "change", parent))
         return plan
 
     def offer(self, children: dict[str, tuple[str, Input]], seconds: float) -> int:

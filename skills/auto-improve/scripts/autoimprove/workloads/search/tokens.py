@@ -19,6 +19,7 @@ BRACES = (
     + r""")|(?:(?<=[=(,:\[!&|?{;>])|(?<=return))\s*(?P<regex>/(?![*/])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/\w*)"""
     + COMMON
 )
+WIDE = re.compile("[\U00010000-\U0010ffff]")
 SCRIPT_ENDINGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx")
 
 
@@ -37,12 +38,12 @@ def text_of(version: Version, name: str) -> str:
 def tokenize(name: str, text: str) -> list[Token]:
     """Offsets count UTF-16 units, as V8's do."""
     tokens, line, at, extra = [], 1, 0, 0
-    wide = not text.isascii()
+    wide = WIDE.search(text)
     for match in re.finditer(PYTHON if name.endswith(".py") else BRACES, text, re.VERBOSE | re.DOTALL):
         kind = match.lastgroup or ""
         start = match.start(kind)
         line += text.count("\n", at, start)
-        extra += sum(letter > "\uffff" for letter in text[at:start]) if wide else 0
+        extra += len(WIDE.findall(text, at, start)) if wide else 0
         at = start
         if kind != "comment":
             tokens.append(Token(kind, match[kind], start + extra, line))
@@ -50,8 +51,8 @@ def tokenize(name: str, text: str) -> list[Token]:
 
 
 def string_value(literal: str) -> str:
-    prefix, _, body = re.split(r"""('{3}|"{3}|['"`])""", literal, maxsplit=1)
-    body = body[: -len(_)]
+    prefix, quote, body = re.split(r"""('{3}|"{3}|['"`])""", literal, maxsplit=1)
+    body = body[: -len(quote)]
     if "r" in prefix.lower():
         return body
     escapes = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "0": "\0", **{mark: mark for mark in "\\'\"`"}}

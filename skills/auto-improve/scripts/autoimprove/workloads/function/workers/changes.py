@@ -135,7 +135,8 @@ class Changer:
         code = self._constant(int, 0) if len(constant) != 1 else ord(constant)
         near = code + rng.choice((0, 0, 1, -1))
         letter = chr(near) if 0 <= near < 0xD800 or 0xE000 <= near < 0x110000 else ""
-        common = (rng.choice(ASCII), rng.choice(ASCII), rng.choice(NON_ASCII), str(self._number(1)), letter)
+        number = str(self._number(rng.choice((1, 1, 1.0))))
+        common = (rng.choice(ASCII), rng.choice(ASCII), rng.choice(NON_ASCII), number, letter)
         return rng.choice((constant,) * 4 + common)
 
     def _text(self, text: str) -> str:
@@ -143,6 +144,8 @@ class Changer:
         how = rng.random()
         if how < 0.12:
             return "".join(self._piece() for _ in range(rng.choice((0, 1, 1, 1, 2, 3, 4))))
+        if how < 0.4 and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
+            return str(self._number(rng.choice((int, float))(float(text))))
         if how < 0.17:
             return rng.choice((text.upper(), text.lower(), text.title(), text.translate(ARABIC_DIGITS)))
         pieces = re.findall(rng.choice((r"(?s).", r"(?s)\d+|[^\W\d]+|.", r"\s+|\S+", r".*\n|.+")), text)

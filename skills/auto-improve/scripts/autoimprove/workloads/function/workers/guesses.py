@@ -35,7 +35,9 @@ class Mutator(Changer, ABC):
     def mutate(self, order: Order) -> list[str]:
         """A new call for each [way, call] in `parents`. One that cannot be made is its parent again."""
         self.constants, self.options, self.allow_large = order["constants"], order["options"], order["allow_large"]
-        ways = {"shorten": self._shorten, "change": self.change, "extend": self._extend, "retype": self._retype}
+        ways: dict[str, Any] = {"change": self.change, "extend": self._extend, "retype": self._retype}
+        ways["shorten"] = self._shorten
+        ways["cross"] = lambda call: self._cross(call, self.decode(self.rng.choice(order["donors"])))
         made = []
         for way, text in order["parents"]:
             with contextlib.suppress(Exception):
@@ -55,6 +57,11 @@ class Mutator(Changer, ABC):
     def _shorten(self, call: Call) -> Call:
         return tuple(self.shortened(call, self.rng.choice(SHORT_LENGTHS)))
 
+    def _cross(self, call: Call, donor: Call) -> Call:
+        """Arguments from each, since a fault may need two unusual ones at once."""
+        shared = [self.rng.choice(pair) if type(pair[0]) is type(pair[1]) else pair[0] for pair in zip(call, donor)]
+        return (*shared, *max(call, donor, key=len)[len(shared) :])
+
     def _extend(self, call: Call) -> Call:
         mappings = [at for at, value in enumerate(call) if type(value) is dict]
         if mappings and self.rng.random() < 0.6:
@@ -70,4 +77,7 @@ class Mutator(Changer, ABC):
         key, part = self.rng.choice(parts(value))
         if parts(part) and self.rng.random() < 0.5:
             return with_part(value, key, self._retype(part))
-        return with_part(value, key, self.rng.choice(OTHER_TYPES))
+        if self.rng.random() < 0.5:
+            return with_part(value, key, self.rng.choice((*OTHER_TYPES, *self.constants[:4])))
+        convert = self.rng.choice((str, str, float, int, tuple, list, str.encode, lambda number: str(number / 8)))
+        return with_part(value, key, convert(part))
