@@ -33,6 +33,9 @@ class Coverage(Struct, frozen=True):
     def mask(self, name: str) -> int:
         return int(self.masks.get(name, "0"), 16)
 
+    def has(self, name: str, place: int) -> bool:
+        return bool(self.mask(name) >> place & 1)
+
     def places(self, name: str) -> set[int]:
         return {at for at, bit in enumerate(reversed(bin(self.mask(name)))) if bit == "1"}
 

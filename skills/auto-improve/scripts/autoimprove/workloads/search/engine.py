@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import Struct
 
 from autoimprove.workloads.search.coverage import Coverage, Trace
+from autoimprove.workloads.search.vocabulary import Vocabulary
 
 BATCH, DONORS = 150, 40
 # A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
 GUESSES_BEGIN = 0.3
-WAYS = {"change": 0.7, "shorten": 0.07, "cross": 0.08, "extend": 0.11, "retype": 0.04}
+WAYS = {"change": 0.66, "shorten": 0.07, "cross": 0.12, "extend": 0.11, "retype": 0.04}
 PATIENT_STOPS = 2  # after so many calls that ran too long, large numbers are left out
 STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.1  # every keep is compared on all that is stored
 
@@ -78,15 +79,17 @@ class Search:
         known: list[str],
         mutate: Callable[[dict[str, Any]], list[str]],
         allowed: Callable[[list[str]], list[str]],
-        rng: random.Random,
+        vocabulary: Vocabulary,
     ) -> None:
         """The first subject is the original, and the second, if there is one, a candidate."""
-        self.subjects, self.known, self.mutate, self.allowed, self.rng = subjects, known, mutate, allowed, rng
+        self.subjects, self.known, self.mutate, self.allowed = subjects, known, mutate, allowed
+        self.vocabulary, self.rng = vocabulary, vocabulary.rng
         self.corpus = Corpus()
         self.reached = [Coverage() for _ in subjects]
         self._features: list[set[tuple[str, int, int, int]]] = [set() for _ in subjects]
         self._typed_features: set[tuple[str, int, int, int]] = set()
         self._by_known_types = Coverage()
+        self._in_diff: dict[tuple[int, str, int], list[Input]] = {}  # the parents that reach each place
         self._tried: set[str] = set()
 
     def resume(self, stored: Corpus, seconds: float) -> None:
@@ -97,9 +100,9 @@ class Search:
             outcomes = subject.run([found.call for found in stored.parents], seconds, every_trace=True)
             for found, outcome in zip(stored.parents, outcomes, strict=False):
                 if side or self._binds(found, outcome):
-                    self._is_new(side, outcome)
+                    self._is_new(side, found, outcome)
 
-    def grow(self, budget: Budget, vocabulary: Callable[[list[Coverage]], dict[str, Any]]) -> None:
+    def grow(self, budget: Budget) -> None:
         began, tried = self._clock(), 0
         while (used := max(tried / budget.inputs, (self._clock() - began) / budget.seconds)) < 1:
             count = min(BATCH, 30 + tried)
@@ -107,7 +110,7 @@ class Search:
                 plan = [("shorten", Input(self.rng.choice(self.known))) for _ in range(count)]
             else:
                 plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
-            order = {"parents": [(way, parent.call) for way, parent in plan], **vocabulary(self.reached)}
+            order = {"parents": [(way, parent.call) for way, parent in plan], **self.vocabulary.draw(self.reached)}
             order["donors"] = [found.call for found in self.corpus.parents[-DONORS:] if not found.retyped]
             calls = self.mutate(order | {"allow_large": self.corpus.stops < PATIENT_STOPS})
             seconds = budget.seconds * (1 - used) / len(self.subjects)
@@ -122,7 +125,9 @@ class Search:
         weights = [(1 + 3 * at / len(parents)) / (found.seconds + 3e-4) for at, found in enumerate(parents)]
         ways, plan = rng.choices([*WAYS], [*WAYS.values()], k=count), []
         for way, parent in zip(ways, rng.choices(parents, weights, k=count), strict=True):
-            if self.corpus.others and rng.random() < 0.3:
+            if self._in_diff and rng.random() < 0.5:
+                parent = min(rng.choices(rng.choice(list(self._in_diff.values())), k=2), key=lambda it: it.seconds)
+            elif self.corpus.others and rng.random() < 0.3:
                 parent = min(rng.choices(self.corpus.others, k=2), key=lambda found: found.seconds)
             if way == "shorten" and rng.random() < 0.7:
                 parent = Input(rng.choice(self.known))
@@ -141,13 +146,13 @@ class Search:
                 way, parent = children[call]
                 found = Input(call, outcome.seconds, outcome.result, call in retyped)
                 if self._binds(found, outcome):
-                    is_new = self._is_new(0, outcome)
+                    is_new = self._is_new(0, found, outcome)
                     # A parameter or a key that changes nothing may be one that the original does not have.
                     if way != "extend" or is_new or outcome.result != parent.result:
                         bound.append((found, is_new))
         theirs = self.subjects[1].run([found.call for found, _ in bound], seconds) if self.subjects[1:] else []
         for at, (found, is_new) in enumerate(bound):
-            is_new |= at < len(theirs) and self._is_new(1, theirs[at])
+            is_new |= at < len(theirs) and self._is_new(1, found, theirs[at])
             (self.corpus.parents if is_new else self.corpus.others).append(found)
         return len(self._tried.intersection(calls))
 
@@ -163,9 +168,13 @@ class Search:
             self._by_known_types |= Coverage.of(outcome.trace)
         return True
 
-    def _is_new(self, side: int, outcome: Outcome) -> bool:
+    def _is_new(self, side: int, found: Input, outcome: Outcome) -> bool:
         if self._features[side].issuperset(outcome.trace):
             return False
         self._features[side].update(outcome.trace)
-        self.reached[side] |= Coverage.of(outcome.trace)
+        coverage = Coverage.of(outcome.trace)
+        self.reached[side] |= coverage
+        for place in self.vocabulary.places:
+            if place[0] == side and coverage.has(*place[1:]):
+                self._in_diff.setdefault(place, []).append(found)
         return True

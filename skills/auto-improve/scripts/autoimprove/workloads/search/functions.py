@@ -44,10 +44,10 @@ def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
     # Without a trace of the calls, all but the imports would look unreached.
     coverage, corpus = original.imported | called if called.masks else Coverage(), Corpus()
     if process.can_contain():
-        with _search(files, [context.original], firsts + generated) as (search, vocabulary):
+        with _search(files, [context.original], firsts + generated) as search:
             search.reached[0] |= coverage
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
-            search.grow(AT_START, vocabulary.draw)
+            search.grow(AT_START)
         coverage, corpus = search.reached[0], search.corpus.sample(search.rng)
     _stored(context).set(corpus)
     unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
@@ -64,10 +64,10 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
         return Evidence(notes=[UNCONTAINED])
     budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
     known = _generated(files, generator, KNOWN_INPUTS, budget.seconds / 10)
-    with _search(files, [context.original, candidate], known) as (search, vocabulary):
+    with _search(files, [context.original, candidate], known) as search:
         search.reached[0] |= reached.get()
         search.resume(before, budget.seconds)
-        search.grow(budget, vocabulary.draw)
+        search.grow(budget)
     calls = search.corpus.calls()
     # An input that found new ground in the original must bind later candidates too. Holdout inputs are never stored.
     if reached.get().masks and search.reached[0] != reached.get():
@@ -95,7 +95,7 @@ def _generated(files: CallFiles, generator: str, count: int, seconds: float) -> 
 
 
 @contextlib.contextmanager
-def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> Iterator[tuple[Search, Vocabulary]]:
+def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> Iterator[Search]:
     context, rng = files.input_generator.context, random.Random(fresh_seed())
     known = generated[: max(1, min(KNOWN_INPUTS, KNOWN_BYTES // len(generated[0])))]
     with contextlib.ExitStack() as stack:
@@ -104,6 +104,6 @@ def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> 
             subjects.append(TracedFunction(Sandbox(context, side, strict=True), version, files, known))
             stack.callback(subjects[-1].close)
             subjects[-1].start()
-        search = Search([*subjects], known, subjects[0].mutate, files.allowed, rng)
+        search = Search([*subjects], known, subjects[0].mutate, files.allowed, Vocabulary(versions, rng))
         search.reached = [subject.imported for subject in subjects]
-        yield search, Vocabulary(versions, rng)
+        yield search

@@ -1,5 +1,6 @@
-"""Which of the code's constants the search should try next."""
+"""What the search aims at: the code's constants, and the places that a candidate changed."""
 
+import itertools
 import random
 from typing import Any
 
@@ -9,6 +10,7 @@ from autoimprove.workloads.search.coverage import Coverage, changed_lines, place
 from autoimprove.workloads.search.tokens import Token, text_of, tokenize
 
 DRAWN = 150  # constants for one batch of inputs
+AIMED_PLACES = 100
 LARGEST_FILE = 500_000  # characters; a larger target is data
 
 
@@ -17,6 +19,7 @@ class Vocabulary:
         """The original, and perhaps a candidate, at whose diff the search is then aimed."""
         self.rng = rng
         self.aimed: list[constants.Constant] = []
+        self.places: list[tuple[int, str, int]] = []  # in the diff: side, target, and line or offset
         self._files: list[tuple[int, str, list[Token], list[tuple[Token, constants.Constant]]]] = []
         self._reached: list[Coverage] | None = None
         self._near: list[constants.Constant] = []
@@ -28,7 +31,11 @@ class Vocabulary:
                     tokens = tokenize(name, text_of(version, name)[:LARGEST_FILE])
                     found = list(constants.constants(tokens, rng))
                     self._files.append((side, name, tokens, found))
-                    self.aimed += dict.fromkeys(value for token, value in found if token.line in changed)
+                    edited = [token for token in tokens if token.line in changed]
+                    lines = changed | _definitions({token.text for token in edited}, tokens)
+                    self.aimed += dict.fromkeys(value for token, value in found if token.line in lines)
+                    self.places += {(side, name, place_of(name, token)) for token in edited}
+        self.places = rng.sample(self.places, min(len(self.places), AIMED_PLACES))
 
     def draw(self, reached: list[Coverage]) -> dict[str, Any]:
         """Half come from the diff, and half from code that has run, where the tests of unreached branches are."""
@@ -46,3 +53,17 @@ class Vocabulary:
             self._near += dict.fromkeys(value for token, value in found if place_of(name, token) in places)
             run += [token for token in tokens if place_of(name, token) in places]
         self._options = constants.options(run)
+
+
+def _definitions(names: set[str], tokens: list[Token]) -> set[int]:
+    """The lines on which these names are given their values, such as those of a table that an edited line reads."""
+    lines: set[int] = set()
+    depth, inside = 0, False
+    for token, following in itertools.pairwise(tokens):
+        inside |= token.kind == "name" and token.text in names and following.text in ("=", ":")
+        if inside:
+            lines.add(token.line)
+            depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+            if depth <= 0 and following.line > token.line:
+                depth, inside = 0, False
+    return lines

@@ -142,14 +142,16 @@ class Changer:
     def _text(self, text: str) -> str:
         rng = self.rng
         how = rng.random()
-        if how < 0.12:
-            return "".join(self._piece() for _ in range(rng.choice((0, 1, 1, 1, 2, 3, 4))))
+        if how < 0.08:
+            return str(self._constant(str, ""))
+        if how < 0.16:
+            return "".join(self._piece() for _ in range(rng.choice((0, 1, 1, 2, 2, 3, 4))))
         if how < 0.4 and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
             return str(self._number(rng.choice((int, float))(float(text))))
-        if how < 0.17:
+        if how < 0.23:
             return rng.choice((text.upper(), text.lower(), text.title(), text.translate(ARABIC_DIGITS)))
         pieces = re.findall(rng.choice((r"(?s).", r"(?s)\d+|[^\W\d]+|.", r"\s+|\S+", r".*\n|.+")), text)
-        if how < 0.45 or not pieces:
+        if how < 0.48 or not pieces:
             return "".join(self._rearranged(pieces or [self._piece()]))
         at = rng.choice((0, len(pieces), len(pieces) - 1, *rng.choices(range(len(pieces)), k=4)))
         old = "".join(pieces[at : at + 1])

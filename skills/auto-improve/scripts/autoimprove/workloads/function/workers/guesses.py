@@ -59,7 +59,7 @@ class Mutator(Changer, ABC):
 
     def _cross(self, call: Call, donor: Call) -> Call:
         """Arguments from each, since a fault may need two unusual ones at once."""
-        shared = [self.rng.choice(pair) if type(pair[0]) is type(pair[1]) else pair[0] for pair in zip(call, donor)]
+        shared = [new if type(new) is type(old) and self.rng.random() < 0.3 else old for old, new in zip(call, donor)]
         return (*shared, *max(call, donor, key=len)[len(shared) :])
 
     def _extend(self, call: Call) -> Call:

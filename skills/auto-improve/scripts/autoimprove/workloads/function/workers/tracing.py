@@ -24,7 +24,7 @@ MANY = 3  # once, twice and many times are different behaviour; 30 and 31 times 
 
 
 class Tracer:
-    """Counts each step from one line of a target to the next."""
+    """Counts each step from one line of a target to the next. A step within a line comes from a negative number."""
 
     def __init__(self, targets: dict[str, str]) -> None:
         """`targets` maps each real path to its name."""
@@ -33,6 +33,7 @@ class Tracer:
         self.steps: dict[tuple[str, int, int], int] = {}
         self.names: dict[str, str | None] = {}
         self.unseen: dict[CodeType, set[int]] = {}
+        self.forks: dict[CodeType, dict[int, set[int]]] = {}
 
     def start(self) -> None:
         self.steps = {}
@@ -49,25 +50,44 @@ class Tracer:
         if code not in self.unseen:
             lines = {line for _, line in dis.findlinestarts(code) if line and line != code.co_firstlineno}
             self.unseen[code] = lines or {code.co_firstlineno}
-        unseen, steps = self.unseen[code], self.steps
+        if code not in self.forks and not self.lines_only:
+            self.forks[code] = _forks_within_lines(code)
+        unseen, steps, forks = self.unseen[code], self.steps, self.forks.get(code)
         previous = 0
 
-        def line(frame: FrameType, event: str, _: Any) -> Any:
+        def trace(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal previous
             if event == "line":
                 step = name, previous, frame.f_lineno
                 previous = step[2]
                 steps[step] = steps.get(step, 0) + 1
                 unseen.discard(previous)
-            return line
+                if forks:
+                    frame.f_trace_opcodes = previous in forks
+            elif event == "opcode" and forks and frame.f_lasti in forks.get(previous, ()):
+                steps[name, -frame.f_lasti, previous] = 1
+            return trace
 
-        return line if unseen or not self.lines_only else None
+        return trace if unseen or not self.lines_only else None
 
     def stop(self) -> list[tuple[str, int, int, int]] | None:
         """Target, from, to, and how often, up to MANY. None if another tracer, such as a coverage tool, took over."""
         intact = sys.gettrace() == self.call
         sys.settrace(None)
         return [(*step, min(count, MANY)) for step, count in list(self.steps.items())] if intact else None
+
+
+def _forks_within_lines(code: CodeType) -> dict[int, set[int]]:
+    """By line, the instructions that a test on the same line can lead to, as in `a or b` and `a if test else b`."""
+    starts, lines, line = dict(dis.findlinestarts(code)), {}, 0
+    instructions = list(dis.get_instructions(code))
+    for instruction in instructions:
+        line = lines[instruction.offset] = starts.get(instruction.offset) or line
+    forks: dict[int, set[int]] = {}
+    for test, following in zip(instructions, instructions[1:]):
+        if "JUMP" in test.opname and "_IF_" in test.opname and lines[following.offset] == lines[test.offset]:
+            forks.setdefault(lines[test.offset], set()).update((following.offset, test.argval))
+    return forks
 
 
 def rehearse(caller: Caller, order: Order) -> Order:
