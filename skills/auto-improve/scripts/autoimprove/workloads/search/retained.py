@@ -40,7 +40,8 @@ class Comparison:
     def retains(self, branch: Branch) -> bool:
         if branch.name not in self.edited or self._is_verbatim(branch):
             return True
-        code, condition = _words(branch.name, branch.code), _words(branch.name, branch.condition)
+        code = _words(branch.name, _normal_form(branch.name, branch.code))
+        condition = _words(branch.name, branch.condition)
         return not code or self._has(self._after, code, condition) or self._has(self._after_inlining, code, condition)
 
     def _is_verbatim(self, branch: Branch) -> bool:
@@ -127,8 +128,13 @@ class Comparison:
 
 
 def _normal_form(name: str, text: str) -> str:
-    """Python as its syntax tree prints it, without docstrings, so that formatting plays no part."""
+    """Python as its syntax tree prints it, so that formatting plays no part, nor which side of an `if` is first."""
     tree = counts.python_tree(name, text.removeprefix("\ufeff"))
+    for node in ast.walk(tree) if tree else ():
+        while isinstance(node, ast.If) and node.orelse and isinstance(node.test, ast.UnaryOp):
+            if not isinstance(node.test.op, ast.Not):
+                break
+            node.test, node.body, node.orelse = node.test.operand, node.orelse, node.body
     return ast.unparse(tree) if tree else text
 
 

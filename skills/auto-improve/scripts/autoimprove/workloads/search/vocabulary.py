@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import Counter
 from typing import Any
 
 from autoimprove.version import Version
@@ -50,17 +51,23 @@ class Vocabulary:
         self._near, run = [], []
         for side, name, tokens, found in self._files:
             places = reached[side].places(name) or {place_of(name, token) for token in tokens}
-            self._near += dict.fromkeys(value for token, value in found if place_of(name, token) in places)
-            run += [token for token in tokens if place_of(name, token) in places]
+            ran = [token for token in tokens if place_of(name, token) in places]
+            # Python runs a table of constants as one line.
+            lines = {token.line for token in ran} | _definitions({token.text for token in ran}, tokens)
+            self._near += dict.fromkeys(value for token, value in found if token.line in lines)
+            run += ran
         self._options = constants.options(run)
 
 
 def _definitions(names: set[str], tokens: list[Token]) -> set[int]:
-    """The lines on which these names are given their values, such as those of a table that an edited line reads."""
+    """The lines that give those of these names that are constants their values, such as a table's."""
+    assigned = Counter(token.text for token, sign in itertools.pairwise(tokens) if sign.text == "=")
     lines: set[int] = set()
     depth, inside = 0, False
-    for token, following in itertools.pairwise(tokens):
-        inside |= token.kind == "name" and token.text in names and following.text in ("=", ":")
+    for before, token, following in zip(tokens[-1:] + tokens, tokens, tokens[1:], strict=False):
+        begins_statement = before.line != token.line or before.text in ("const", "let", "var")
+        is_constant = token.kind == "name" and token.text in names and assigned[token.text] <= 1
+        inside |= begins_statement and is_constant and following.text in ("=", ":")
         if inside:
             lines.add(token.line)
             depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))

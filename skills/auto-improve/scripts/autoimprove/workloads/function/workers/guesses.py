@@ -13,6 +13,7 @@ from .changes import Call, Changer, parts, with_part
 
 Order = dict[str, Any]
 OTHER_TYPES: tuple[Any, ...] = (None, None, True, 0, 7, -1, 1.5, "", "a", "7", b"a", [], [1], ["a"], {}, {"a": 1})
+CONVERSIONS: tuple[Any, ...] = (str, str, float, int, list, str.encode, lambda number: str(number / 8))
 SHORT_LENGTHS = (1, 2, 3, 5, 8, 16)
 
 
@@ -79,5 +80,5 @@ class Mutator(Changer, ABC):
             return with_part(value, key, self._retype(part))
         if self.rng.random() < 0.5:
             return with_part(value, key, self.rng.choice((*OTHER_TYPES, *self.constants[:4])))
-        convert = self.rng.choice((str, str, float, int, tuple, list, str.encode, lambda number: str(number / 8)))
-        return with_part(value, key, convert(part))
+        conversions = (tuple, list, iter, set) if isinstance(part, (list, tuple)) else CONVERSIONS
+        return with_part(value, key, self.rng.choice(conversions)(part))
