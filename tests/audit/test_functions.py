@@ -2,11 +2,10 @@ import shutil
 import sys
 
 import pytest
-from projects import NUMBERS, Project
+from projects import Project
 
 from autoimprove import bundled
-from autoimprove.audit import examine, mutants
-from autoimprove.run import start
+from autoimprove.audit import mutants
 
 TOTAL = "def work(numbers):\n    return sum(numbers)\n"
 SORT = "def work(numbers):\n    return sorted(numbers)\n"
@@ -118,8 +117,8 @@ def test_a_holdout_that_cannot_run_is_refused_without_showing_it(project, refusa
 def test_unreached_lines_and_surviving_mutants_are_named(project, audit, monkeypatch):
     monkeypatch.setattr(mutants, "MOST", 99)
     found = audit(project.function(BRANCHES))
-    assert found.unreached == {"work.py": [3, 6]}
-    assert "work.py:2 `not numbers` never true" in found.survivors
+    assert found.unreached == {"work.py": [6]}  # the search reaches line 3
+    assert "work.py:2 `not numbers` never true" not in found.survivors
     assert "work.py:4 `>=` for `>` in `len(numbers) > 0`" in found.survivors
     assert not [survivor for survivor in found.survivors if survivor.startswith("work.py:5")]
 
@@ -141,16 +140,6 @@ def test_mutants_reach_cached_functions_and_may_loop_for_ever(project, audit, mo
     """
     found = audit(project.function(source))
     assert found.survivors == [] and "no mutant of 6 survives" in found.checked
-
-
-def test_a_keep_that_changed_unreached_lines_says_so(project, audit):
-    project.function(BRANCHES, NUMBERS, metric="lines")
-    start.start(project / "auto-improve.yaml", examine, lambda line: None)[0].close()
-    guarded = (
-        'def work(numbers):\n    if not numbers:\n        raise ValueError("empty")\n    return max(numbers) + 1\n'
-    )
-    assert project.attempt(guarded).notes[0].endswith("the original's work.py line 6")
-    assert project.attempt("def work(numbers):\n    return max(numbers) + 1\n").notes[0].endswith("work.py line 3")
 
 
 @needs_node

@@ -40,7 +40,10 @@ def retained(name, marked, edit):
     else:
         marks = [at for at, letter in enumerate(marked) if letter in "«»"]
         offsets = [at - before for before, at in enumerate(marks)]
-        trace = [(name, 0, len(source), 1), *((name, a, b, 0) for a, b in zip(offsets[::2], offsets[1::2], strict=True))]
+        trace = [
+            (name, 0, len(source), 1),
+            *((name, a, b, 0) for a, b in zip(offsets[::2], offsets[1::2], strict=True)),
+        ]
     assert edit(source) != source
     original, candidate = (Version({name: FileState(text.encode())}) for text in (source, edit(source)))
     branches = unreached_branches(original, Coverage.of(trace))

@@ -11,6 +11,7 @@ from autoimprove.workloads.function.workload import FunctionWorkload
 from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.search import coverage, functions, traced_commands, unreached
 from autoimprove.workloads.search.branches import Branch, unreached_branches
+from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage
 from autoimprove.workloads.search.verdicts import UNCONTAINED
 
@@ -59,11 +60,13 @@ def _report(probe: Probe, branches: list[Branch]) -> None:
 
 
 def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float]:
-    """Files of as many inputs as a keep is checked on, or as fit in `seconds`; and about how long each file takes."""
+    """Files of the inputs that a keep is checked on, generated for up to `seconds`; and about how long each takes."""
     each = workload.context.calibration.call_seconds.get() or 1e-4
     calls = max(1, min(SLICE_CALLS, int(0.02 / each)))
     count = math.ceil(min(workload.brief.oracle.checks, seconds / each) / calls)
-    return workload.request_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"], calls * each
+    generated = workload.request_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"]
+    searched = CallFiles(workload.input_generator).write(functions.corpus_of(workload.context).get().calls())
+    return [*generated, *searched], calls * each
 
 
 def real_paths(sandbox: Sandbox) -> dict[str, str]:

@@ -61,7 +61,9 @@ def _python_branches(name: str, node: ast.AST, ran: set[int]) -> Iterator[Branch
                 yield _with_entrance(branch, node, part)
             else:
                 previous = block[block.index(children[0]) - 1]
-                yield branch._replace(entrance=previous.lineno, way_in=f"an input that gets past line {previous.lineno}")
+                yield branch._replace(
+                    entrance=previous.lineno, way_in=f"an input that gets past line {previous.lineno}"
+                )
 
 
 def _never_ran(node: ast.AST, ran: set[int]) -> bool:

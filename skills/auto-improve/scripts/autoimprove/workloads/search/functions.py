@@ -27,7 +27,7 @@ KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search le
 LONGEST_STORED = 50_000  # bytes of one generated input
 
 
-def _stored(context: Context) -> Cell[Corpus]:
+def corpus_of(context: Context) -> Cell[Corpus]:
     return context.state.cell("searched_inputs", Corpus, Corpus())
 
 
@@ -49,7 +49,7 @@ def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
             search.grow(AT_START)
         coverage, corpus = search.reached[0], search.corpus.sample(search.rng)
-    _stored(context).set(corpus)
+    corpus_of(context).set(corpus)
     unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
     return len(corpus.calls()), called
 
@@ -57,7 +57,7 @@ def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
 def check(input_generator: InputGenerator, generator: str, candidate: Version) -> Evidence:
     """Raises Rejected if the candidate differs from the original on a searched input."""
     context, files = input_generator.context, CallFiles(input_generator)
-    stored, reached = _stored(context), unreached.reached_by_inputs(context)
+    stored, reached = corpus_of(context), unreached.reached_by_inputs(context)
     if not stored.is_set():
         build(input_generator)
     if not process.can_contain():

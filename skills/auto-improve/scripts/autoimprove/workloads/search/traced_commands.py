@@ -16,7 +16,7 @@ from autoimprove.state import State
 from autoimprove.workloads.command.workload import CommandWorkload
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import runtimes
-from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.sandbox import Sandbox, scratch_folder
 from autoimprove.workloads.search.coverage import Coverage, real_paths
 from autoimprove.workloads.search.tokens import text_of
 
@@ -92,8 +92,7 @@ def _trace(context: Context, run: Callable[[str], bool]) -> Coverage:
     sandbox = Sandbox(context, "a")
     sandbox.hold(context.original)
     targets = real_paths(sandbox, context.original)
-    folder = context.frozen.workspace / f"{context.lane}-trace"
-    folder.mkdir(exist_ok=True)
+    folder = scratch_folder(context, "trace")
     try:
         # Python imports `sitecustomize` as it starts, however a command comes to start it.
         shutil.copy(runtimes.WORKERS / "tracing.py", folder / "sitecustomize.py")

@@ -99,6 +99,9 @@ def rehearse(caller: Caller, order: Order) -> Order:
     child = os.fork()
     if not child:
         try:
+            from . import keywords
+
+            keywords.accept(caller, order)
             if order["source"]:
                 _swap(order["path"], order["source"])
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
