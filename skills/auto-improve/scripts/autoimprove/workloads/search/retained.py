@@ -57,7 +57,7 @@ class Comparison:
             return False
         if any(0 <= at - end <= GAP for at in places for end in opposite):
             return False  # it is now on the other side of its test
-        # A short branch, such as `return None`, may also stand elsewhere. Its test tells which is which, or their count.
+        # A short branch, such as `return None`, may also stand elsewhere. Its test, or their count, tells which.
         follows_its_test = any(0 <= at - end <= GAP for at in places for end in same)
         return follows_its_test or len(places) >= len(self._find(code, self._before))
 

@@ -59,7 +59,7 @@ class Changer:
         """Small inputs run far quicker. All is cut to one length, so lists that were equally long still are."""
         if isinstance(value, (str, bytes)):
             return value[: most * 8]
-        if _is_table(value):
+        if is_table(value):
             return value[:most].copy()
         if not self._is_record(value, place):
             if isinstance(value, dict):
@@ -87,7 +87,7 @@ class Changer:
         if isinstance(value, (datetime.date, datetime.timedelta)):
             unit = rng.choice(("days", "days", "hours", "seconds", "microseconds"))
             return value + datetime.timedelta(**{unit: self._number(1)})
-        if _is_table(value):
+        if is_table(value):
             return self._table(value)
         inner = parts(value)
         if inner and (self._is_record(value, place) or rng.random() < 0.5):
@@ -205,7 +205,7 @@ class Changer:
         return table
 
 
-def _is_table(value: Any) -> bool:
+def is_table(value: Any) -> bool:
     """A NumPy array, or a pandas frame or series."""
     return hasattr(value, "take") and getattr(value, "ndim", 0) > 0
 

@@ -85,7 +85,7 @@ def mutate(caller: Caller, order: Order) -> Order:
 
 
 def run(caller: Caller, order: Order) -> Order:
-    """Ends after `seconds` of CPU time, or at a call that was stopped, so it may answer fewer calls than it was given."""
+    """Ends early after `seconds` of CPU time, or at a call that had to be stopped."""
     if not order["known"]:
         _limit_memory()
     Session.tracer.lines_only = order["known"]
