@@ -39,7 +39,7 @@ def check(probe: Probe) -> None:
 def _search(probe: Probe) -> Coverage:
     """With the run's own state, which keeps the corpus."""
     with contextlib.closing(FunctionWorkload(probe.context)) as workload:
-        count, called = functions.build(workload.input_generator)
+        count, called = functions.build(workload.input_generator, workload.generator)
     if count:
         probe.held.append(f"{count:,} searched inputs are stored")
     elif not process.can_contain():

@@ -31,10 +31,10 @@ def corpus_of(context: Context) -> Cell[Corpus]:
     return context.state.cell("searched_inputs", Corpus, Corpus())
 
 
-def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
+def build(input_generator: InputGenerator, generator: str) -> tuple[int, Coverage]:
     """Store a corpus and what it reaches. Returns its size, and what the generated inputs reach in their calls."""
     context, files = input_generator.context, CallFiles(input_generator)
-    generated = _generated(files, context.brief.workload.inputs, context.brief.oracle.checks, GENERATED_SECONDS)
+    generated = _generated(files, generator, context.brief.oracle.checks, GENERATED_SECONDS)
     called, firsts = Coverage(), []
     with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
         for call, outcome in zip(generated, original.run(generated, GENERATED_SECONDS), strict=False):
@@ -49,7 +49,8 @@ def build(input_generator: InputGenerator) -> tuple[int, Coverage]:
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
             search.grow(AT_START)
         coverage, corpus = search.reached[0], search.corpus.sample(search.rng)
-    corpus_of(context).set(corpus)
+    if not context.holdout:
+        corpus_of(context).set(corpus)
     unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
     return len(corpus.calls()), called
 
@@ -59,7 +60,7 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
     context, files = input_generator.context, CallFiles(input_generator)
     stored, reached = corpus_of(context), unreached.reached_by_inputs(context)
     if not stored.is_set():
-        build(input_generator)
+        build(input_generator, generator)
     if not process.can_contain():
         return Evidence(notes=[UNCONTAINED])
     budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
@@ -77,7 +78,8 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
     if not calls:
         return Evidence(notes=["the search found no input that the original accepts"])
     with naming_the_search(context):
-        comparison.check_files(input_generator, generator, candidate, list(files.write(calls)))
+        # The inputs are read in the function's language, since they may be more than a Python generator's JSON.
+        comparison.check_files(input_generator, context.brief.workload.function, candidate, list(files.write(calls)))
     return Evidence([f"{len(calls):,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
 
 
