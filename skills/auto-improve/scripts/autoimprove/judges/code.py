@@ -9,7 +9,7 @@ from autoimprove.redaction import redact
 from autoimprove.stats.estimate import Pair, estimate
 from autoimprove.version import Version
 from autoimprove.workloads import suite
-from autoimprove.workloads.base import Workload
+from autoimprove.workloads.base import Evidence, Workload
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.text import metrics, public_names, text_oracle
 
@@ -74,17 +74,22 @@ class CodeJudge(Judge):
         """The checks that only a winner pays for."""
         if verdict.keep:
             self.check_guards(candidate)
-            if self.brief.runs_code:
-                evidence = self.workload.challenge(candidate)
-                verdict.checked += evidence.checked
-                verdict.notes += evidence.notes
-            if self.brief.oracle.command:
-                verdict.checked.append(f"tests: `{self.brief.oracle.command}` passes")
-            if self.context.holdout and self.brief.holdout.command:
-                verdict.checked.append("the holdout's tests pass")
-            # They quote commands and what the original printed, and end up in a commit message.
-            verdict.checked, verdict.notes = [*map(redact, verdict.checked)], [*map(redact, verdict.notes)]
+            evidence = self._evidence(candidate)
+            # It quotes commands and what the original printed, and ends up in a commit message.
+            verdict.checked += map(redact, evidence.checked)
+            verdict.notes += map(redact, evidence.notes)
         return verdict
+
+    def _evidence(self, candidate: Version) -> Evidence:
+        from autoimprove.workloads.search import unreached  # here, so that a loser does not import it
+
+        evidence = self.workload.challenge(candidate) if self.brief.runs_code else Evidence()
+        evidence += unreached.check(self.context, candidate)
+        if self.brief.oracle.command:
+            evidence.checked.append(f"tests: `{self.brief.oracle.command}` passes")
+        if self.context.holdout and self.brief.holdout.command:
+            evidence.checked.append("the holdout's tests pass")
+        return evidence
 
     def check_guards(self, candidate: Version) -> None:
         for name, guard in self.brief.guards.items():
