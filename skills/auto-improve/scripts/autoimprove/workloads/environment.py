@@ -1,19 +1,16 @@
 """The environment of judged code: the user's own, with every place that it may write to moved into the copy."""
 
-import contextlib
 import os
 import re
-import shutil
 from pathlib import Path
 
 from autoimprove.process import system
 from autoimprove.project.copy import PrivateCopy
+from autoimprove.workloads import build_cache
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.writes import Writes
 
 DROPPED = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "GOTMPDIR")
-# These caches are keyed by content, so they can outlast a version, and a build would be slow without them.
-BUILD_CACHES = ("GOCACHE", "CCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR")
 
 
 class Environment:
@@ -26,7 +23,7 @@ class Environment:
         copy = self.copy
         copy.bytecode.mkdir(exist_ok=True)
         private = [copy.project, copy.home, copy.tmp, copy.jit, *copy.mirrors.variables.values()]
-        return [*private, copy.bytecode, self._build_cache(original)]
+        return [*private, copy.bytecode, build_cache.folder(copy, original)]
 
     def variables(self, seed: int, original: bool) -> dict[str, str]:
         copy = self.copy
@@ -37,7 +34,7 @@ class Environment:
         modules = [*map(str, self.import_roots()), *filter(None, [found.get("PYTHONPATH")])]
         places = {"PWD": self.cwd, "HOME": copy.home, "XDG_CACHE_HOME": copy.home / ".cache", **copy.mirrors.variables}
         places |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), copy.tmpdir)
-        places |= {name: self._build_cache(original) / name for name in BUILD_CACHES}
+        places |= build_cache.variables(copy, original)
         places["NUMBA_CACHE_DIR"] = copy.jit
         if os.path.isabs(found.get("CARGO_TARGET_DIR", "")):
             places["CARGO_TARGET_DIR"] = self.cwd / "target"
@@ -74,15 +71,6 @@ class Environment:
             return path[0] if linked_or_left_out or any(map(real.is_relative_to, self.writes.allowed())) else private
 
         return re.sub(rf"(?<![\w.-]){re.escape(root)}(/[^:]*)?(?=:|$)", moved, value) if root in value else value
-
-    def _build_cache(self, original: bool) -> Path:
-        """The original has one for all sides. Other versions use their side's own, which starts as a copy of that."""
-        shared, own = self.context.frozen.workspace / "build-cache", self.copy.folder / "build-cache"
-        shared.mkdir(exist_ok=True)
-        if not original and not own.exists():
-            with contextlib.suppress(shutil.Error):  # another lane may be building, and a cache may lack entries
-                shutil.copytree(shared, own, symlinks=True)
-        return shared if original else own
 
 
 def virtual_environments(context: Context) -> list[Path]:
