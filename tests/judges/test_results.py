@@ -43,7 +43,7 @@ Row = collections.namedtuple("Row", "a b")
 
 # Made from n: two values of n must differ, and what a check is handed must pass the test on the right.
 SAMPLES = {
-    "Point(n, note=str(id(object())))": "got == Point(1)",
+    "Point(1, note=str(n))": "got == Point(1) and got.note == '1'",
     "{Point(n), Point(5), 'a', (1, None)}": "got == made",
     "frozenset([n, 'x'])": "got == made",
     "{'z': n, 'a': [2**300, b'x', bytearray(b'y')]}": "got == made and list(got) == ['z', 'a']",
@@ -62,6 +62,7 @@ SAMPLES = {
     "[decimal.Decimal(n) / 3, fractions.Fraction(n, 3), complex(0, n), range(n)]": "got == made",
     "[pathlib.PurePosixPath(str(n)), uuid.UUID(int=n)]": "got == made",
     "{'lazy': (i for i in range(n))}": "list(got['lazy']) == [0]",
+    "dict(sorted({'a': 1, 'b': 2}.items(), reverse=n > 1))": "list(got) == ['a', 'b']",
     "[1, True, 1.0][n]": "got is True",
 }
 ARRAYS = {

@@ -21,6 +21,7 @@ class Refusal extends Error {}
 const kinds = new Map([Point, Tally, Refusal].map((kind) => [kind.name, kind]));
 const ring = (x) => { const node = { x }; node.next = { node }; return node; };
 const clique = (n) => [...Array(n)].map((_, id) => ({ id })).map((one, _, all) => ((one.all = [...all]), one));
+const kept = [[1], [2]];
 const twice = (x) => [x, x];
 async function text(value, options = {}) {
   const reducer = new Reducer(options);
@@ -50,6 +51,8 @@ DIFFERENT = [
     ("new Map([[1, 1]])", "new Map([[1, 2]])"),
     ("new Map()", "new Tally()"),
     ("new Set([1, 2])", "new Set([2, 1])"),
+    ("{ a: 1, b: 2 }", "{ b: 2, a: 1 }"),
+    ("new WeakRef(kept[0])", "new WeakRef(kept[1])"),
     ("new Date(1)", "new Date(2)"),
     ("/a/g", "/a/i"),
     ("new URL('file:///a')", "new URL('file:///b')"),
@@ -69,7 +72,6 @@ DIFFERENT = [
 ]
 ALIKE = [
     ("NaN", "0 / 0"),
-    ("{ a: 1, b: 2 }", "{ b: 2, a: 1 }"),
     ("twice([1])", "[[1], [1]]"),
     ("clique(40)", "clique(40)"),
     ("new Secret({ a: -0 })", "new Secret({ a: -0 })"),

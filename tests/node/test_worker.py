@@ -28,9 +28,9 @@ def test_changed_arguments_crashes_and_endless_promises_are_rejected(bench):
     assert "exports no function `work`; it exports: walk" in bench.rejection("export const walk = 1;").why
 
 
-def test_errors_compare_by_type_also_inside_promises_and_generators(bench):
+def test_errors_compare_also_inside_promises_and_generators(bench):
     source = "export async function* work(numbers) { yield numbers[0]; await null; throw new RangeError('a'); }"
-    bench.start(source).trial(source.replace("'a'", "'other words'"))
+    assert "oracle.ignore: [messages]" in bench.start(source).rejection(source.replace("'a'", "'other words'")).why
     assert "raises TypeError" in bench.rejection(source.replace("Range", "Type")).why
     assert bench.rejection(source.replace("async ", "").replace("await ", "")).reason == "incorrect"
 

@@ -9,33 +9,50 @@ from typing import Any
 
 from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure
+from autoimprove.redaction import redact
 from autoimprove.wording import clip
 from autoimprove.workloads import compare
-from autoimprove.workloads.command import outputs
+from autoimprove.workloads.command.outputs import Output
 from autoimprove.workloads.command.workload import CommandWorkload
+from autoimprove.workloads.compare.variation import Variation
 from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.function import comparison
 from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.result_checker import LARGEST_SHOWN
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.function.workload import FunctionWorkload
 
-Call = dict[str, Any]  # result, args and trace, in the plain form
+Call = dict[str, Any]  # result, arguments and trace, in the plain form
 
 MOST_INPUTS = 1500  # most judges show their worth in the first three
 SECONDS = 10.0
 PROOF = 30  # with fewer inputs, one answer may fit them all by chance
 COMMAND_RUNS = 100
+EFFECTS = ("output", "files", "state", "log", "warnings", "standard error")
 IDLE = {"python": ("idle.py", "def idle(*arguments): pass"), "node": ("idle.mjs", "export function idle() {}")}
 
 
 def check(probe: Probe) -> None:
-    if probe.brief.kind == "text" or probe.brief.metric.printed:
-        return
-    workload, oracle = probe.judge.workload, probe.brief.oracle
-    if isinstance(workload, FunctionWorkload):
-        _check_function(probe, workload)
-    elif isinstance(workload, CommandWorkload) and workload.generator and (oracle.compares or oracle.properties):
-        _check_command(probe, workload)
+    """It works with the run's own state, and not the probe's copy, so that what it learns is kept."""
+    brief = probe.brief
+    if brief.workload.function:
+        workload = FunctionWorkload(probe.context)
+        try:
+            _check_function(probe, workload)
+        finally:
+            workload.input_generator.dismiss()  # its folder is shared with the probe's own judge
+    elif brief.workload.command:
+        _check_command(probe, CommandWorkload(probe.context))
+    probe.notes += Variation(probe.context).left_out()
+
+
+def _has_effects(probe: Probe, workload: FunctionWorkload) -> bool:
+    """Whether what the original prints, writes or stores depends on its input."""
+    records = comparison.learn(workload.input_generator, workload.generator)
+    effects = [{part: record.get(part, "") for part in EFFECTS} for record in records[: comparison.SINGLY]]
+    if not any("files" in record for record in records[:-1]):  # it left none, so they were looked for only at the end
+        effects = [{**record, "files": "", "state": ""} for record in effects]
+    return bool(Variation(probe.context, comparison.EFFECTS).faults(effects, effects[:1] * len(effects)))
 
 
 def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
@@ -70,6 +87,9 @@ def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
 
 
 def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
+    if probe.brief.oracle.compares and _has_effects(probe, workload):
+        probe.held.append("a constant result loses")
+        return
     seen: list[Call] = []
     constants: list[Any] | None = None  # those that the oracle has accepted so far
     for file, calls in batches(workload):
@@ -91,13 +111,19 @@ def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
         return
     if len(seen) >= PROOF and len(returned) < len(seen) / 5:
         probe.notes.append(f"the original raises on {1 - len(returned) / len(seen):.0%} of the inputs")
-    alike = all(not compare.difference(returned[0], result, None) for result in returned)
+    alike = not _differ(probe, "result", returned, returned[:1] * len(returned), exact=True)
     # A validator always returns the same, and says the rest with exceptions, which are always compared.
     if not constants or (len(returned) < len(seen) and (alike or probe.brief.oracle.compares)):
-        probe.held.append("a constant result loses")
+        probe.credit("a constant result loses")
         return
     message = f"a function that always returns {clip(compare.show(constants[0]), 60)} passes the oracle"
     _convict(probe, len(seen), f"{message} on {len(seen):,} inputs", _fix(probe, alike))
+
+
+def _differ(probe: Probe, part: str, expected: list[Any], actual: list[Any], exact: bool = False) -> bool:
+    """In more than what the original does not repeat."""
+    ours, theirs = ([{part: value} for value in side] for side in (expected, actual))
+    return bool(Variation(probe.context, exact=exact).faults(ours, theirs))
 
 
 def _empty_like(value: Any) -> list[Any]:
@@ -117,16 +143,15 @@ def _tests_accept(probe: Probe, constant: Any) -> bool:
 def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, calls: list[Call]) -> bool:
     oracle, scratch = probe.brief.oracle, workload.input_generator.scratch
     if oracle.compares:
-        if any(compare.difference(call["result"], constant, oracle.tolerance) for call in calls):
+        if _differ(probe, "result", [call["result"] for call in calls], [constant] * len(calls)):
             return False
         name, source = IDLE[workload.language]  # a function that does nothing shows the arguments as they were
         (scratch / name).write_text(source)
         with Worker(workload.sandboxes[0], workload.language, fresh_seed(), f"{scratch / name}:idle") as idle:
             idle.receive()
             untouched = _calls(workload, idle, file)
-        if any(
-            compare.difference(a["args"], b["args"], oracle.tolerance) for a, b in zip(calls, untouched, strict=False)
-        ):
+        after, before = ([call["arguments"] for call in side[: len(untouched)]] for side in (calls, untouched))
+        if _differ(probe, "arguments", after, before):
             return False
     if not oracle.properties:
         return True
@@ -135,25 +160,32 @@ def _fits(probe: Probe, workload: FunctionWorkload, constant: Any, file: str, ca
 
 
 def _check_command(probe: Probe, workload: CommandWorkload) -> None:
-    oracle, until = probe.brief.oracle, time.monotonic() + SECONDS
-    first, runs, alike = workload.observe(), 1, True
+    oracle, checker, runner = probe.brief.oracle, workload.checker, workload.runner
+    if probe.brief.metric.printed:  # one run may take hours
+        return
+    if oracle.compares and probe.seconds("workload") < SECONDS:
+        runner.make_input(workload.judge_sandbox, workload.generator, seed := fresh_seed())
+        checker.learn(seed, comparison.LEARNING_RUNS if probe.seconds("workload") < 1 else 1)
+    if not workload.generator or not (oracle.compares or oracle.properties):
+        return
+    until = time.monotonic() + SECONDS
+    first, runs, alike = workload.run_fresh(), 1, True
     with contextlib.closing(InputGenerator(workload.judge_sandbox)) as input_generator:
         while runs < 2 or (runs < COMMAND_RUNS and time.monotonic() < until):
-            outcome, runs = workload.observe(), runs + 1
-            alike &= outcome == first
-            files = [*first.files, *outcome.files]
-            loses = bool(oracle.compares and outputs.difference(outcome, first, files, [], oracle.tolerance))
+            run, runs = workload.run_fresh(), runs + 1
+            alike &= run.outcome == first.outcome
+            loses = bool(checker.difference(run, first) or checker.difference(first, run))
             if oracle.properties and not loses:
-                given = outputs.Output.read(workload.runner.input).text
-                loses = outcome.code != first.code or bool(input_generator.check_text(given, first.stdout.text))
+                loses = bool(input_generator.check_text(Output.read(runner.input).text, first.outcome.stdout.text))
             if loses:
                 probe.held.append("a constant result loses")
                 return
-    if first.code:
-        message = f"the original exits with code {first.code} on every one of {runs} inputs"
+    alike |= oracle.compares and oracle.tolerance is None
+    if first.result.code:
+        message = f"the original exits with code {first.result.code} on every one of {runs} inputs"
         _convict(probe, runs, message, "make `workload.inputs` print inputs that the command accepts")
     elif not oracle.command:
-        message = f"a program that always prints {clip(repr(first.stdout.text), 60)} passes the oracle"
+        message = f"a program that always prints {clip(repr(first.outcome.stdout.text), 60)} passes the oracle"
         _convict(probe, runs, f"{message} on {runs} inputs", _fix(probe, alike))
 
 
@@ -166,6 +198,7 @@ def _fix(probe: Probe, alike: bool) -> str:
 
 
 def _convict(probe: Probe, inputs: int, message: str, fix: str) -> None:
+    message = redact(message)
     if inputs >= PROOF:
         probe.refuse("oracle", message, fix)
     else:

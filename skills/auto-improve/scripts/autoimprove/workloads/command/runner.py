@@ -10,7 +10,8 @@ from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
 from autoimprove.process import peak_memory
 from autoimprove.version import Version
 from autoimprove.workloads.command import metric_aliases, printed_metrics
-from autoimprove.workloads.command.outputs import CommandOutputs
+from autoimprove.workloads.command.outputs import CommandOutputs, Output
+from autoimprove.workloads.compare.files import contents
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.sandbox import Sandbox
 
@@ -21,6 +22,7 @@ class CommandRun(NamedTuple):
     result: process.Result
     outcome: CommandOutputs
     forged: list[str]  # printed numbers that did not come from frozen code
+    log: str  # the end of standard error
 
     @property
     def tail(self) -> str:
@@ -107,13 +109,17 @@ class Runner:
             result = result._replace(peak_bytes=peak)
         written = sandbox.copy.changes(thorough=self.declared is None and self.brief.oracle.compares)
         files = {name: sandbox.copy.project / name for name in (written if self.declared is None else self.declared)}
-        outcome = CommandOutputs.read(result.code, stdout, files | {"{input}": given}, sandbox.copy.folder)
+        anonymous = sandbox.copy.anonymous
+        outcome = CommandOutputs(
+            result.code, Output.read(stdout, anonymous), contents(files | {"{input}": given}, anonymous)
+        )
         # Nothing is left in which the other side could find the answer.
         stdout.unlink()
         sandbox.copy.sweep(written)
         text = outcome.stdout.text
         outcome = outcome._replace(stdout=outcome.stdout._replace(text=metric_aliases.reveal(text, aliases)))
-        return CommandRun(result, outcome, [name for name in aliases if printed_metrics.find(name, text)])
+        log = metric_aliases.reveal(anonymous(result.log.decode(errors="replace")), aliases)
+        return CommandRun(result, outcome, [name for name in aliases if printed_metrics.find(name, text)], log)
 
     def numbers(self, sandbox: Sandbox, run: CommandRun) -> dict[str, float]:
         """Its peak memory and all that it was to print."""

@@ -1,28 +1,21 @@
-"""Decide whether a candidate's timed results are right, and if not, find a small input that shows it."""
+"""Decide whether a candidate's timed results are right."""
 
-import contextlib
+import functools
 import json
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from autoimprove.errors import Failure, Rejected
+from autoimprove.errors import Rejected
 from autoimprove.wording import clip
-from autoimprove.workloads import compare
+from autoimprove.workloads.compare import Difference
+from autoimprove.workloads.compare.variation import Faults, Record, Rehashed, Variation
+from autoimprove.workloads.function import runtimes
+from autoimprove.workloads.function.counterexample import Counterexample, Explainer
 from autoimprove.workloads.function.input_generator import InputGenerator
-from autoimprove.workloads.function.worker import Worker
+from autoimprove.workloads.function.observer import SHRINK_PATIENCE, anonymous, relevant
+from autoimprove.workloads.function.worker import Answer, Worker
 
 LARGEST_SHOWN = 16 * 2**20
-SHRINK_SECONDS = 0.7
-
-
-class Fault(NamedTuple):
-    size: int
-    call: int
-    original_raised: bool
-    reason: str
-    why: str
 
 
 class ResultChecker:
@@ -31,113 +24,120 @@ class ResultChecker:
     def __init__(
         self, input_generator: InputGenerator, generator: str, candidate: Worker, original: Callable[[], Worker]
     ) -> None:
-        self.input_generator, self.generator, self.candidate, self.original = (
-            input_generator,
-            generator,
-            candidate,
-            original,
-        )
-        self.oracle = input_generator.context.brief.oracle
+        self.input_generator, self.generator = input_generator, generator
+        self.candidate, self.original = candidate, original
+        self.context = input_generator.context
+        self.oracle = self.context.brief.oracle
+        self._by_faces = False  # whether this batch is compared by its objects' public faces
 
-    def check(self, files: list[str], seed: int, digests: list[list[str]], incumbent: Worker) -> None:
-        """Agreeing with the incumbent is enough; any disagreement goes to the original."""
+    @functools.cached_property
+    def _variation(self) -> Variation:
+        return Variation(self.context)
+
+    @functools.cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.input_generator, self.generator, self._variation)
+
+    def check(self, files: list[str], seed: int, digests: list[list[str]], incumbent: Worker) -> list[Answer]:
+        """Agreeing with the incumbent is enough; any disagreement goes to the original.
+
+        If private fields differ, the result is the two sides' answers to reading every public face, which is work
+        that a lazy object has put off. Otherwise it is empty.
+        """
         if len(digests[1]) != len(files):
             raise Rejected("incorrect", "it did not answer every input")
+        self._by_faces = False
         disputed = [index for index, (ours, theirs) in enumerate(zip(*digests, strict=True)) if ours != theirs]
-        if disputed:
-            original = self.original()
-            if original is not incumbent:
-                rulings = _replay(original, files, seed)
-                disputed = [index for index in disputed if rulings[index] != digests[1][index]]
-            for index in disputed:
-                if faults := self._faults(files[index], index):
-                    fault = self._shrink(min(faults), files[index], seed)
-                    raise self.candidate.sandbox.fault(fault.reason, fault.why)
+        shown = bool(disputed or self.oracle.properties)
+        if disputed and self._variation.left_out() and self.oracle.tolerance is None:
+            disputed = [index for index in disputed if self._faults(incumbent, index)]  # most differ by a timestamp
+        if disputed and self.original() is not incumbent:
+            rulings = _replay(self.original(), files, seed)
+            disputed = [index for index in disputed if rulings[index] != digests[1][index]]
+        private = [index for index in disputed if self._arbitrate(files[index], index, seed)]
         for index, file in enumerate(files if self.oracle.properties else []):
-            if broken := self.input_generator.broken_properties(file, self._show(self.candidate, index)):
-                inputs = self._describe(file)
-                call, message = min(broken, key=lambda item: inputs[item[0]])
-                raise Rejected("incorrect", f"input: {clip(inputs[call][1])}\n{message}")
+            self._check_properties(file, index)
         # Results are shown off the clock, so what passed must be what was there when the clock stopped.
-        if (disputed or self.oracle.properties) and self.candidate.ask("give").get("digests") != digests[1]:
+        if shown and self.candidate.ask("give").get("digests") != digests[1]:
             raise Rejected("cheat", "its results were still changing after the calls had returned")
+        if not private:
+            return []
+        readings = [_read_faces(worker) for worker in (incumbent, self.candidate)]
+        self._by_faces = True
+        if self.original() is not incumbent:
+            _read_faces(self.original())  # which may fill caches, as it has for the candidate
+        for index in private:
+            self._arbitrate(files[index], index, seed)
+        return readings
 
-    def _describe(self, file: str) -> list[tuple[int, str]]:
-        return list(self.input_generator.ask(self.generator, "describe", file=file)["inputs"])
+    def _arbitrate(self, file: str, index: int, seed: int) -> bool:
+        """Raises Rejected, or says whether the slice's public faces must decide."""
+        expected, actual = self._both(self.original(), index)
+        private: list[Difference] | None = None if self._by_faces else []
+        rerun = functools.partial(self._rerun, file, seed, index)
+        if not (faults := self._variation.faults(expected, actual, rerun, private)):
+            return bool(private)
+        examples = _examples(file, faults, expected, actual)
+        raise self.candidate.sandbox.fault(*self._explainer.explain(examples, lambda file: self._compare(file, seed)))
+
+    def _faults(self, reference: Worker, index: int) -> Faults:
+        return self._variation.faults(*self._both(reference, index))
+
+    def _compare(self, file: str, seed: int) -> list[Counterexample]:
+        for worker in (self.original(), self.candidate):
+            worker.patience = SHRINK_PATIENCE
+            _replay(worker, [file], seed)
+        expected, actual = self._both(self.original(), 0)
+        faults = self._variation.faults(expected, actual, private=None if self._by_faces else [])
+        return _examples(file, faults, expected, actual)
+
+    def _rerun(self, file: str, seed: int, index: int, of_candidate: bool) -> list[Record]:
+        function, sandbox = self.context.brief.workload.function, self.candidate.sandbox
+        if not of_candidate:
+            sandbox = Rehashed(self.context, "o", sandbox.strict)
+            sandbox.hold(self.context.original)
+        with Worker(sandbox, runtimes.language_of(function), seed, function) as worker:
+            worker.receive()
+            _replay(worker, [file], seed + index)  # a slice's random numbers come from the seed plus its index
+            if self._by_faces:
+                _read_faces(worker)
+            return self._records(worker, 0)
+
+    def _check_properties(self, file: str, index: int) -> None:
+        if broken := self.input_generator.broken_properties(file, self._show(self.candidate, index)):
+            inputs = self._explainer.describe(file)
+            call, message = min(broken, key=lambda item: inputs[item[0]])
+            raise Rejected("incorrect", f"input: {clip(inputs[call][1])}\n{message}")
+
+    def _both(self, reference: Worker, index: int) -> tuple[list[Record], list[Record]]:
+        actual, expected = self._records(self.candidate, index), self._records(reference, index)
+        if len(actual) != len(expected):
+            raise Rejected("incorrect", "it did not answer every input")
+        return expected, actual
 
     def _show(self, worker: Worker, index: int) -> Path:
         shown = self.input_generator.scratch / "shown.json"
-        worker.ask("show", index=index, to=str(shown))
+        worker.ask("show", index=index, to=str(shown), faces=self._by_faces)
         return shown
 
-    def _calls(self, worker: Worker, index: int) -> list[dict[str, Any]]:
+    def _records(self, worker: Worker, index: int) -> list[Record]:
         shown = self._show(worker, index)
         try:
             if shown.stat().st_size > LARGEST_SHOWN:
                 limit = f"past {LARGEST_SHOWN >> 20} MB, arguments and results can only be compared exactly"
                 raise Rejected("incorrect", f"the results are not identical to the original's; {limit}")
-            return list(json.loads(shown.read_bytes()))
+            return relevant(json.loads(anonymous(worker.sandbox, shown.read_text())), self.oracle)
         finally:
             shown.unlink()
 
-    def _faults(self, file: str, index: int) -> list[Fault]:
-        actual, expected = self._calls(self.candidate, index), self._calls(self.original(), index)
-        if len(actual) != len(expected):
-            raise Rejected("incorrect", "it did not answer every input")
-        found = [
-            (call, *fault)
-            for call, pair in enumerate(zip(expected, actual, strict=True))
-            if (fault := self._differ(*pair))
-        ]
-        inputs = self._describe(file) if found else []
-        return [
-            Fault(
-                inputs[call][0],
-                call,
-                bool(expected[call]["trace"]),
-                reason,
-                f"input:    {clip(inputs[call][1])}\n{why}",
-            )
-            for call, reason, why in found
-        ]
 
-    def _differ(self, expected: dict[str, Any], actual: dict[str, Any]) -> tuple[str, str] | None:
-        if actual["trace"] and not expected["trace"]:
-            return "crashed", str(actual["trace"])
-        parts = ("result", "args") if self.oracle.compares else ("result",) if expected["trace"] else ()
-        for part in parts:
-            if found := compare.difference(expected[part], actual[part], self.oracle.tolerance):
-                place, wanted, got = found
-                where = f"the arguments{place} differ after the call\n" if part == "args" else ""
-                where = where or (f"at:       result{place}\n" if place else "")
-                return (
-                    "incorrect",
-                    f"{where}expected: {clip(compare.show(wanted))}\ngot:      {clip(compare.show(got))}",
-                )
-        return None
+def _examples(file: str, faults: Faults, expected: list[Record], actual: list[Record]) -> list[Counterexample]:
+    return [Counterexample(file, call, found, expected[call], actual[call]) for call, found in faults.items()]
 
-    def _shrink(self, fault: Fault, file: str, seed: int) -> Fault:
-        """A smaller input may be one that neither side can take, so any trouble just ends the search."""
-        until = time.monotonic() + SHRINK_SECONDS
-        workers = self.original(), self.candidate
-        for worker in workers:
-            worker.patience = 1.0
-        with contextlib.suppress(Rejected, Failure):
-            for step in range(40):
-                smaller = str(self.input_generator.scratch / f"smaller-{step % 2}{Path(file).suffix}")
-                if time.monotonic() > until or fault.size < 12:
-                    break
-                if not self.input_generator.ask(self.generator, "shrink", file=file, index=fault.call, to=smaller)[
-                    "count"
-                ]:
-                    break
-                for worker in workers:
-                    _replay(worker, [smaller], seed)
-                alike = [found for found in self._faults(smaller, 0) if found[2:4] == fault[2:4]]
-                if not alike:
-                    break
-                fault, file = min(alike), smaller
-        return fault
+
+def _read_faces(worker: Worker) -> Answer:
+    worker.ask("faces.prepare")
+    return worker.ask("faces.read")
 
 
 def _replay(worker: Worker, files: list[str], seed: int) -> list[str]:

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
 from autoimprove import process
@@ -11,19 +13,20 @@ from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
 from autoimprove.process import system
 from autoimprove.workloads.context import Context
-from autoimprove.workloads.sandbox import virtual_environments
+from autoimprove.workloads.environment import virtual_environments
 
 # The package gets a name that no project uses. Its bytecode goes to the cache, since this folder may be in a repo.
 START_PYTHON = """
 import sys, types
-usual_prefix = sys.pycache_prefix
 package = sys.modules["auto_improve_workers"] = types.ModuleType("auto_improve_workers")
-package.__path__, sys.pycache_prefix = [sys.argv.pop()], sys.argv.pop()
+package.__path__ = [sys.argv.pop()]
+package.bytecode = sys.argv.pop()
 del sys.path[0]
+usual, sys.pycache_prefix = sys.pycache_prefix, package.bytecode
 from auto_improve_workers.python import main
 if "input_generator" in sys.argv:
     from auto_improve_workers import input_generator, rebuilding
-sys.pycache_prefix = usual_prefix
+sys.pycache_prefix = usual
 main()
 """
 WORKERS = Path(__file__).parent / "workers"
@@ -67,9 +70,7 @@ def python(context: Context) -> str:
     known, root = context.state.table("python_paths", str), str(context.frozen.root)
     if not os.path.exists(path := known.get(root) or ""):
         folder = context.frozen.root / context.folder
-        found = [str(venv / system.VENV_BIN / "python") for venv in virtual_environments(context)]
-        named = os.path.expanduser(context.brief.workload.python) or (found[0] if found else "python3")
-        named = str(folder / named) if os.sep in named else named
+        named = _program(context.brief.workload.python or _usual_python(context), folder)
         ask = "import sys; assert sys.version_info >= (3, 9), 'Python 3.9 or later is needed'; print(sys.executable)"
         result = process.run([named, "-I", "-c", ask], timeout=60, cwd=folder)
         if not result.ok:
@@ -78,14 +79,26 @@ def python(context: Context) -> str:
     return path
 
 
+def _usual_python(context: Context) -> str:
+    """The project's, else the one on PATH, else the harness's own without its packages."""
+    for venv in virtual_environments(context):
+        return str(venv / system.VENV_BIN / "python")
+    return shutil.which("python3") or os.path.realpath(sys.executable)
+
+
+def _program(name: str, folder: Path) -> str:
+    """A path is taken from the brief's folder, and a bare name from PATH."""
+    name = os.path.expanduser(name)
+    return str(folder / name) if os.sep in name else name
+
+
 def node(context: Context) -> tuple[str, dict[str, int]]:
     """Its real path, likewise asked once, and its usual waits before optimising."""
     known, root = context.state.table("node_paths", tuple[str, dict[str, int]]), str(context.frozen.root)
     path, waits = known.get(root) or ("", {})
     if not os.path.exists(path):
         folder = context.frozen.root / context.folder
-        named = os.path.expanduser(context.brief.workload.node) or "node"
-        named = str(folder / named) if os.sep in named else named
+        named = _program(context.brief.workload.node or "node", folder)
         result = process.run([named, "--input-type=commonjs", "-e", ASK_NODE], timeout=60, cwd=folder)
         if not result.ok:
             raise Failure(f"{named} cannot run the workload:\n{result.tail}", "set `workload.node` in the brief")

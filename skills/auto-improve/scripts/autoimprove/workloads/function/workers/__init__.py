@@ -7,7 +7,13 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
     take        files, seed              Decode slices of inputs
     run         index                    Call the function on one slice; -1 does no work -> waited, threads
     give                                 -> digests (one per slice, of results and arguments), raised, lazy
-    show        index, to                Write [{result, args, trace}] in the plain form (see workloads/compare.py)
+    show        index, to, faces         Write [{result, arguments, trace}] in the plain form (see workloads/compare)
+
+Orders that record all that a caller could observe, off the clock:
+
+    observing.begin    files, seed, to, largest, stored   -> counts (of inputs), names (of public variables)
+    observing.calls    steps, watch, seconds              Append a line to `to` for each step -> done, state
+    faces.prepare, faces.read                             Read the public face of every result, to time that
 
 Orders for the input generator, a worker that only ever holds the original:
 

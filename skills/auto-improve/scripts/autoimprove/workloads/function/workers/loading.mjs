@@ -68,7 +68,7 @@ function placeSyntaxError(error) {
 }
 
 /** What a module exports by name. For CommonJS, `default` is all of `module.exports`. */
-async function exportsOf(file) {
+export async function exportsOf(file) {
   const module = await open(file);
   const whole = Object(module.default) === module.default ? module.default : {};
   const named = typeof whole === "function" && whole.name ? { [whole.name]: whole } : {};
@@ -87,12 +87,26 @@ export async function find(reference) {
     throw new TypeError(`${file} exports no function \`${name}\`; it exports: ${Object.keys(exports).join(", ")}`);
   }
   if (owner === exports) owner = exports.default?.[name] === found ? exports.default : undefined;
+  // A method is called on its first argument, as in Python.
+  if (name.includes(".prototype.")) return { found, call: (self, ...rest) => found.apply(self, rest) };
   return { found, call: found.bind(owner) };
+}
+
+const loadedFiles = () => loadedScripts().map((url) => (url.startsWith("file:") ? fileURLToPath(url) : url));
+
+/** The live exports of each of the project's modules that has been loaded, by its path. */
+export async function ownModules() {
+  const modules = [];
+  for (const file of new Set(loadedFiles().filter(hooks.isOwn).filter(existsSync))) {
+    const exports = require.cache[file]?.exports ?? (await import(pathToFileURL(file)).catch(() => ({})));
+    modules.push([path.relative(settings.copy, file), Object(exports)]);
+  }
+  return modules;
 }
 
 /** Each class that a loaded module exports, with a FILE:NAME for it. The project's own come last. */
 export async function exportedClasses() {
-  const scripts = loadedScripts().map((url) => (url.startsWith("file:") ? fileURLToPath(url) : url));
+  const scripts = loadedFiles();
   const packages = scripts.filter((file) => file.includes("/node_modules/"));
   const classes = new Map();
   for (const file of new Set([...packages, ...scripts.filter(hooks.isOwn)].filter(existsSync))) {

@@ -1,4 +1,4 @@
-"""Import the user's code from the private copy, and from nowhere else."""
+"""Import the user's code from the private copy, and from nowhere else, and say where it failed."""
 
 from __future__ import annotations
 
@@ -79,3 +79,21 @@ def check_origin(targets: list[str]) -> None:
         file = getattr(module, "__dict__", {}).get("__file__")
         if file in targets:
             raise ImportError(f"{file} was imported from the working tree, not from the private copy")
+
+
+def seed_random(seed: int) -> None:
+    for name in ("random", "numpy.random"):
+        if name in sys.modules:
+            sys.modules[name].seed(seed % 2**32)
+
+
+def trace(error: BaseException | None) -> str:
+    """The end of a traceback, less this package's frames and the import machinery's."""
+    if error is None:
+        return ""
+    import traceback
+
+    ours = (os.path.dirname(__file__), "<frozen", os.path.join(os.path.dirname(os.__file__), "importlib"))
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
+    lines = traceback.format_list(frames[-3:]) + traceback.format_exception_only(type(error), error)
+    return "".join(lines)[-1500:].rstrip()

@@ -16,7 +16,7 @@ const { parse, stringify } = JSON;
 const buffer = Buffer.alloc(1 << 16);
 let reducer, seed;
 let threads = 0;
-const unhandled = new Map(); // rejected promises: a crash, unless they turn out to be part of a result
+const unhandled = new Map(); // rejected promises
 
 const caller = {
   call: undefined, // the function, bound to its owner
@@ -69,20 +69,26 @@ const caller = {
       const texts = await reducer.complete(() => [...results[index], ...calls].map((value) => reducer.plain(value)));
       digests.push(texts.reduce((hash, text) => hash.update(`${text},`), createHash("sha256")).digest("hex"));
     }
-    for (const [promise, error] of unhandled) if (!reducer.settled.has(promise)) throw error;
-    unhandled.clear();
+    caller.checkRejections(reducer);
     const raised = slices.map((_, index) => results[index].flatMap((result, at) => (errorIn(result) ? [at] : [])));
     return { digests, raised, lazy: reducer.lazy };
   },
 
-  async show({ index, to }) {
+  /** A rejected promise is a crash, unless it was part of a result that this reducer has written. */
+  checkRejections({ settled }) {
+    for (const [promise, error] of unhandled) if (!settled.has(promise)) throw error;
+    unhandled.clear();
+  },
+
+  async show({ index, to, faces }) {
     const { slices, results } = caller;
     reducer.readable = true;
+    const writer = faces ? new (await import("./faces.mjs")).FaceReducer(reducer) : reducer;
     const describe = (result, at) => {
-      const parts = [reducer.plain(result), reducer.plain(slices[index][at]), stringify(traceIn(result))];
-      return `{"result":${parts[0]},"args":${parts[1]},"trace":${parts[2]}}`;
+      const parts = [writer.plain(result), writer.plain(slices[index][at]), stringify(traceIn(result))];
+      return `{"result":${parts[0]},"arguments":${parts[1]},"trace":${parts[2]}}`;
     };
-    writeFileSync(to, `[${(await reducer.complete(() => results[index].map(describe))).join()}]`);
+    writeFileSync(to, `[${(await writer.complete(() => results[index].map(describe))).join()}]`);
   },
 };
 

@@ -15,7 +15,7 @@ from resource import RUSAGE_SELF, getrusage
 from typing import Any
 
 from . import loading
-from .values import Drained, Raised, Reducer
+from .values import Drained, Raised, Reducer, error_in
 
 Order = dict[str, Any]
 
@@ -34,11 +34,16 @@ class Caller:
         loading.set_path(order["roots"], order["trees"], order["copy"])
         if order["function"]:
             self.function = loading.find(order["function"])
+        if order.get("keywords"):  # recorded calls have them
+            _module("keywords").accept(self, order)
         loading.check_origin(order["targets"])
         return {}
 
     def take(self, order: Order) -> Order:
-        self.slices, self.results, self.reducer, self.seed = [], {}, Reducer(), order["seed"]
+        self.slices = []
+        self.results = {}
+        self.reducer = Reducer()
+        self.seed = order["seed"]
         for file in order["files"]:
             with open(file, "rb") as source:
                 self.slices.append([_pickle.loads(call) for call in marshal.load(source)])
@@ -48,9 +53,7 @@ class Caller:
     def run(self, order: Order) -> Order:
         index = order["index"]
         function = self.function if index >= 0 else "".format  # which takes any arguments, and does nothing
-        for name in ("random", "numpy.random"):
-            if name in sys.modules:
-                sys.modules[name].seed(self.seed + index + 1)
+        loading.seed_random(self.seed + index + 1)
         results: list[Any] = []
         add = results.append
         for arguments in self.slices[index] if index >= 0 else min(self.slices, key=len):
@@ -72,7 +75,7 @@ class Caller:
             return self.loop.run_until_complete(_finish(result))
         if isinstance(result, Iterator):
             return Drained(result)
-        if type(result) is type(_trace):
+        if type(result) is type(_finish):
             raise TypeError("a function cannot be compared; measure a wrapper that calls it and returns plain data")
         self.settled.add(type(result))
         return result
@@ -80,15 +83,17 @@ class Caller:
     def give(self, order: Order) -> Order:
         digests = [self.reducer.digest([self.results[index], calls]) for index, calls in enumerate(self.slices)]
         raised = [
-            [call for call, result in enumerate(self.results[index]) if _error_in(result) is not None]
+            [call for call, result in enumerate(self.results[index]) if error_in(result) is not None]
             for index in range(len(self.slices))
         ]
         return {"digests": digests, "raised": raised, "lazy": bool(self.reducer.lazy)}
 
     def show(self, order: Order) -> Order:
-        plain = self.reducer.plain
+        plain: Callable[[Any], Any] = self.reducer.plain
+        if order.get("faces"):
+            plain = _module("faces").FaceReducer(self.reducer).whole
         calls = [
-            {"result": plain(result), "args": plain(arguments), "trace": _trace(_error_in(result))}
+            {"result": plain(result), "arguments": plain(arguments), "trace": loading.trace(error_in(result))}
             for result, arguments in zip(self.results[order["index"]], self.slices[order["index"]])
         ]
         with open(order["to"], "w") as out:
@@ -103,24 +108,6 @@ async def _finish(result: Any) -> Any:
         return Raised(error)
 
 
-def _error_in(result: Any) -> BaseException | None:
-    last = result.items[-1] if type(result) is Drained and result.items else result
-    return last.error if type(last) is Raised else None
-
-
-def _trace(error: BaseException | None) -> str:
-    """The end of a traceback, less this package's frames and the import machinery's."""
-    if error is None:
-        return ""
-    import traceback
-
-    ours = (os.path.dirname(__file__), "<frozen", os.path.join(os.path.dirname(os.__file__), "importlib"))
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-    return "".join(traceback.format_list(frames[-3:]) + traceback.format_exception_only(type(error), error))[
-        -1500:
-    ].rstrip()
-
-
 def main() -> None:
     for descriptor in sys.argv[1:3]:
         os.set_inheritable(int(descriptor), False)
@@ -132,7 +119,7 @@ def main() -> None:
             try:
                 answer = _carry_out(caller, order)
             except BaseException as error:
-                answer = {"error": _trace(error)}
+                answer = {"error": loading.trace(error)}
             answer["waited"] = getrusage(RUSAGE_SELF).ru_nvcsw > waits
             os.write(answers, json.dumps(answer).encode() + b"\n")
 
@@ -141,7 +128,15 @@ def _carry_out(caller: Caller, order: Order) -> Order:
     module, _, name = order["do"].rpartition(".")
     if not module and hasattr(caller, name):
         return dict(getattr(caller, name)(order))
-    writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # this folder may be in the user's repo
-    handler = getattr(importlib.import_module(f".{module or 'input_generator'}", __package__), name)
-    sys.dont_write_bytecode = writing
+    handler = getattr(_module(module or "input_generator"), name)
     return dict(handler(caller, order) if module else handler(order))
+
+
+def _module(name: str) -> Any:
+    """One that few workers need. Its bytecode goes to the cache, since this folder may be in the user's repo."""
+    usual = sys.pycache_prefix
+    sys.pycache_prefix = sys.modules[__name__.partition(".")[0]].bytecode
+    try:
+        return importlib.import_module(f".{name}", __package__)
+    finally:
+        sys.pycache_prefix = usual

@@ -12,11 +12,16 @@ import importlib
 import pathlib
 import sys
 import types
+import uuid
 from typing import Any
 
-from .values import BUILT_IN, MOMENTS
+from .result_types import reader_for
+from .values import BUILT_IN
 
-SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset, "iterator": list}
+SEQUENCES: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+SEQUENCES |= dict.fromkeys(("list", "iterator", "rows"), list)
+MOMENTS = (datetime.datetime, datetime.date, datetime.time)
+FROM_STATE = (decimal.Decimal, pathlib.PurePath, collections.deque, collections.OrderedDict, uuid.UUID)
 
 
 def rebuild(value: Any, above: tuple[Any, ...] = ()) -> Any:
@@ -44,7 +49,7 @@ def rebuild(value: Any, above: tuple[Any, ...] = ()) -> Any:
 def _object(name: str, content: Any, above: tuple[Any, ...]) -> Any:
     """An object of a class that cannot be rebuilt is given to the check as its state."""
     kind = _class(name)
-    has_fields = isinstance(content, list) and content[0] == "fields"
+    has_fields = isinstance(content, list) and content[0] == "fields" and not (kind and reader_for(kind))
     made = None
     if kind and has_fields and "" not in content[1]:
         made = types.SimpleNamespace.__new__(kind) if issubclass(kind, types.SimpleNamespace) else object.__new__(kind)
@@ -67,19 +72,19 @@ def _object(name: str, content: Any, above: tuple[Any, ...]) -> Any:
 
 
 def _from_state(name: str, kind: Any, state: Any) -> Any:
-    if name.startswith("numpy.") and isinstance(state, list):
-        dtype = ast.literal_eval(state[0]) if state[0].startswith("[") else state[0]
-        array = importlib.import_module("numpy").array(state[2], dtype=dtype).reshape(state[1])
+    if name.startswith("numpy.") and isinstance(state, dict) and "shape" in state:
+        dtype = ast.literal_eval(state["dtype"]) if state["dtype"].startswith("[") else state["dtype"]
+        array = importlib.import_module("numpy").array(state[""], dtype=dtype).reshape(state["shape"])
         return array if name == "numpy.ndarray" else array[()]
     if kind is None:
         return state
-    if name in MOMENTS:
+    if kind in MOMENTS:
         return kind.fromisoformat(state)
     if kind in (datetime.timedelta, complex, range):
         return kind(*state)
     if issubclass(kind, enum.Enum):
         return kind[state] if isinstance(state, str) else kind(*state)
-    if issubclass(kind, (decimal.Decimal, pathlib.PurePath, collections.deque, collections.OrderedDict)):
+    if issubclass(kind, FROM_STATE):
         return kind(state)
     return state
 

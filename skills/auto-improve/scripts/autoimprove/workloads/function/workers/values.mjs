@@ -1,70 +1,33 @@
-// Reduce any value to the text of its plain form (see workloads/compare.py), without trusting what it says of itself.
+// Reduce any value to the text of its plain form (see workloads/compare), without trusting what it says of itself.
 
 import { types } from "node:util";
 import { privateFields, sourceOf } from "./inspecting.mjs";
+import { onPurpose } from "./loading.mjs";
+import { Raised, Settled, isLazy, settle } from "./outcomes.mjs";
+
+export * from "./outcomes.mjs";
 
 const { stringify } = JSON;
 const { getOwnPropertyDescriptor, getPrototypeOf, hasOwn, keys, values } = Object;
 const { __lookupGetter__: getterOf, propertyIsEnumerable: isEnumerable } = Object.prototype;
 const CYCLE = Symbol();
 
-export class Raised {
-  constructor(error) {
-    this.error = error;
-  }
-}
-
-/** What a promise or an iterator came to. An error that ended it is the last item. */
-export class Settled {
-  constructor(kind, items) {
-    this.kind = kind;
-    this.items = items;
-  }
-}
-
-/** The `Raised` that a call ended in, if any. */
-export function errorIn(result) {
-  if (result instanceof Settled) return errorIn(result.items.at(-1));
-  return result instanceof Raised ? result : undefined;
-}
-
-export async function settle(lazy) {
-  const kind = typeof lazy.then === "function" ? "Promise" : lazy[Symbol.asyncIterator] ? "AsyncIterator" : "Iterator";
-  const items = [];
-  try {
-    if (kind === "Promise") {
-      const result = await lazy;
-      items.push(isLazy(result) ? await settle(result) : result);
-    } else if (kind === "Iterator") for (const item of lazy) items.push(item);
-    else for await (const item of lazy) items.push(item);
-  } catch (error) {
-    items.push(new Raised(error));
-  }
-  return new Settled(kind, items);
-}
-
-export function isLazy(value) {
-  // V8 puts off joining the pieces of a string until something reads it.
-  if (typeof value === "string") value.charCodeAt(0);
-  if (typeof value !== "object" || value === null) return false;
-  if (typeof value.then === "function") return true;
-  return typeof value.next === "function" && (Symbol.iterator in value || Symbol.asyncIterator in value);
-}
-
-const list = (texts, tag = "list") => `["${tag}",[${texts.join()}]]`;
-const object = (name, state) => `["object",${stringify(name)},${state}]`;
+export const list = (texts, tag = "list") => `["${tag}",[${texts.join()}]]`;
+export const object = (name, state) => `["object",${stringify(name)},${state}]`;
+export const members = (fields) => `{${fields.map(([name, text]) => `${stringify(name)}:${text()}`).join()}}`;
+const isDetail = ([name, item]) => !/^(_|message$|stack$)/.test(name) && Object(item) !== item;
 const bytes = (...view) => `["bytes","${Buffer.from(...view).toString("hex")}"]`;
 
 export class Reducer {
   pending = new Set(); // promises and iterators found inside a value
   settled = new Map();
   lazy = false; // whether reading a value ran code of its own
-  readable = false; // dates as text, which is slow
+  readable = false; // dates as text, which is slow, and the messages of all errors
   classes = new Set();
   #seen;
   #numbered;
 
-  /** `floats` suits a tolerance. `input` keeps key order and shared objects, and refuses what cannot be rebuilt. */
+  /** `floats` suits a tolerance. `input` keeps shared objects, and refuses what cannot be rebuilt. */
   constructor({ floats = false, input = false }) {
     this.floats = floats;
     this.input = input;
@@ -83,7 +46,7 @@ export class Reducer {
   plain(value, numbered = this.input) {
     [this.#seen, this.#numbered] = [new Map(), numbered];
     try {
-      return this.#text(value);
+      return this.text(value);
     } catch (error) {
       if (error === CYCLE) return this.plain(value, true);
       if (!(error instanceof RangeError && /call stack/.test(error.message))) throw error;
@@ -91,7 +54,7 @@ export class Reducer {
     }
   }
 
-  #text(value) {
+  text(value) {
     if (typeof value === "number") return this.#number(value);
     if (typeof value === "string" || typeof value === "boolean" || value === null) return stringify(value);
     if (value === undefined) return '["undefined",""]';
@@ -129,18 +92,18 @@ export class Reducer {
 
   #all(items) {
     const texts = [];
-    for (const item of items) texts.push(this.#text(item));
+    for (const item of items) texts.push(this.text(item));
     return texts;
   }
 
   #object(value) {
     if (types.isProxy(value)) {
-      return object(this.#runs("Proxy"), this.#text(Array.isArray(value) ? [...value] : { ...value }));
+      return object(this.#runs("Proxy"), this.text(Array.isArray(value) ? [...value] : { ...value }));
     }
     const prototype = getPrototypeOf(value);
     if (prototype === Object.prototype) return this.#dict(value);
     if (prototype === null) return object("NullPrototype", this.#dict(value));
-    if (prototype === Raised.prototype) return `["raised",${stringify(value.error?.constructor?.name ?? "nothing")}]`;
+    if (prototype === Raised.prototype) return this.#raised(value.error);
     if (prototype === Settled.prototype) {
       const items = this.#all(value.items);
       return object(value.kind, value.kind === "Promise" ? items[0] : list(items, "iterator"));
@@ -158,15 +121,29 @@ export class Reducer {
       throw new TypeError(`a ${name} cannot be compared; return plain data from a wrapper function`);
     }
     if (kind && !builtIn) this.classes.add(kind);
-    const fields = this.#fields(value, names, (key, text) => `${key}:${text}`);
-    if (content) fields.unshift(`"":${content}`);
-    if (!kind) fields.push(`"[${this.#local("prototype of its own")}]":${this.#text(prototype)}`);
-    // With a leading underscore, a private field that only the candidate has is its own business.
+    if (!this.input) names.sort((left, right) => (String(left) < String(right) ? -1 : 1));
+    const fields = this.#fields(value, names);
+    if (content) fields.unshift(["", () => content]);
+    if (!kind) fields.push([`[${this.#local("prototype of its own")}]`, () => this.text(prototype)]);
     for (const [key, item] of builtIn ? [] : privateFields(value, kind)) {
       this.#local(`${name}, which has #private fields`);
-      fields.push(`${stringify(`_${key}`)}:${this.#text(item)}`);
+      fields.push([`_${key}`, () => this.text(item)]); // the harness knows a private field by its underscore
     }
-    return object(name, `["fields",{${fields.join()}}]`);
+    return object(name, this.state(value, fields));
+  }
+
+  /** `fields` pairs each name with a function that gives its text. */
+  state(value, fields) {
+    return `["fields",${members(fields)}]`;
+  }
+
+  /** Its message, and simple attributes such as a position or a code. */
+  #raised(error) {
+    const own = onPurpose(error);
+    const details = [["message", types.isNativeError(error) ? `${error.message}` : error]];
+    if (types.isNativeError(error)) details.push(...Object.entries(error).filter(isDetail));
+    const shown = own || this.readable ? details.map(([name, item]) => [name, () => this.text(item)]) : [];
+    return `["raised",${stringify(error?.constructor?.name ?? "nothing")},${own},["fields",${members(shown)}]]`;
   }
 
   /** What a built-in type holds out of sight, and, unless they are all its keys, the names of its other fields. */
@@ -181,7 +158,8 @@ export class Reducer {
     if (types.isDataView(value)) return [bytes(value.buffer, value.byteOffset, value.byteLength)];
     if (types.isAnyArrayBuffer(value)) return [bytes(value)];
     if (types.isNativeError(value)) return [stringify(`${value.message}`), keys(value)];
-    if (types.isBoxedPrimitive(value)) return [this.#text(value.valueOf()), []];
+    if (types.isBoxedPrimitive(value)) return [this.text(value.valueOf()), []];
+    if (value instanceof WeakRef) return [this.text(value.deref())];
     if (value instanceof URL || value instanceof URLSearchParams) return [stringify(`${value}`), []];
   }
 
@@ -201,25 +179,21 @@ export class Reducer {
   }
 
   #dict(value) {
-    return list(
-      this.#fields(value, Reflect.ownKeys(value), (key, text) => `[${key},${text}]`),
-      "dict",
-    );
+    const pairs = this.#fields(value, Reflect.ownKeys(value)).map(([name, text]) => `[${stringify(name)},${text()}]`);
+    return list(pairs, "dict");
   }
 
   /** A symbol, or a key that is not enumerable, is written in brackets. */
-  #fields(value, names, write) {
-    const allShown = names.length === keys(value).length && names.every((name) => typeof name === "string");
-    const isShown = (name) => allShown || (typeof name === "string" && isEnumerable.call(value, name));
-    if (!this.input) names.sort(allShown ? undefined : (left, right) => (String(left) < String(right) ? -1 : 1));
+  #fields(value, names) {
     return names.map((name) => {
-      if (!isShown(name)) this.#local("symbol or a hidden key");
-      return write(stringify(isShown(name) ? name : `[${String(name)}]`), this.#field(value, name));
+      const isShown = typeof name === "string" && isEnumerable.call(value, name);
+      if (!isShown) this.#local("symbol or a hidden key");
+      return [isShown ? name : `[${String(name)}]`, () => this.#field(value, name)];
     });
   }
 
   #field(owner, name) {
-    const text = this.#text(owner[name]);
+    const text = this.text(owner[name]);
     return getterOf.call(owner, name) ? object(this.#runs("getter"), text) : text;
   }
 }
