@@ -21,6 +21,7 @@ class PairedTimer:
         self.loads = [worker.receive() for worker in workers]
         self.turns: list[list[Answer]] = []  # the two answers to each timed slice
         self.transfers: list[list[Answer]] = []  # and to each `take` and `give`
+        self.readings: list[list[Answer]] = []  # and to each reading of lazy results
         self.setup = Pair(*self._seconds(self.loads))
         self.peaks = [0, 0]
         self.threaded = False
@@ -34,7 +35,7 @@ class PairedTimer:
         self.stopwatch.delegates |= any(answer["waited"] for answer in self.turns[-1])
         before, after = self._totals(self.turns + self.transfers)
         self.setup = Pair(self.setup.before + before, self.setup.after + after)
-        self.turns, self.transfers = [], []
+        self.turns, self.transfers, self.readings = [], [], []
         self.threaded |= self.stopwatch.parallel or self.stopwatch.delegates
         if self.threaded:
             for worker in self.workers:
@@ -49,8 +50,9 @@ class PairedTimer:
         self.play(files, one_by_one=self.threaded)
         on_clock = self._less_overhead(self._totals(self.turns, self._candidate_hides_a_wait()))
         moved = self._work_moved_off_clock()
+        deferred = self._work_left_to_the_reader()
         self._notice_late_threads()
-        return Pair(*(on_clock[side] + moved[side] for side in SIDES))
+        return Pair(*(on_clock[side] + moved[side] + deferred[side] for side in SIDES))
 
     def _candidate_hides_a_wait(self) -> bool:
         """A worker reports its own waits, and could lie. They still show in the harness's clock."""
@@ -71,7 +73,14 @@ class PairedTimer:
             slack = 1.0
         else:
             slack = OFF_CLOCK_SLACK
-        totals = self._totals(self.transfers)
+        return self._excess(self.transfers, slack)
+
+    def _work_left_to_the_reader(self) -> list[float]:
+        """A private field that became lazy is paid for when the result's public attributes are read."""
+        return self._excess(self.readings, slack=1.0)
+
+    def _excess(self, steps: list[list[Answer]], slack: float) -> list[float]:
+        totals = self._totals(steps)
         return [max(0.0, totals[side] - slack * totals[1 - side]) for side in SIDES]
 
     def _notice_late_threads(self) -> None:
@@ -86,7 +95,9 @@ class PairedTimer:
             given = self._both("give")
             self.transfers.append(given)
             self.threaded |= any(answer.get("threads") for turn in self.turns[-len(batch) :] for answer in turn)
-            self.checker.check(batch, self.seed, [answer.get("digests", []) for answer in given], self.workers[0])
+            digests = [answer.get("digests", []) for answer in given]
+            if reading := self.checker.check(batch, self.seed, digests, self.workers[0]):
+                self.readings.append(reading)
 
     def _both(self, do: str, **details: object) -> list[Answer]:
         answers = {side: self.workers[side].ask(do, **details) for side in random.sample(SIDES, 2)}
