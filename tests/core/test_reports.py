@@ -47,6 +47,11 @@ def test_what_was_checked_and_the_notes_of_kept_tries_are_in_every_form_of_the_r
         assert "of a loser" not in text and "of a keep" not in text
 
 
+def test_a_note_of_several_lines_stays_inside_its_bullet_in_the_commit(store):
+    end(store, add(store, reason="better", gain=0.1), notes=["review these:\n# line 3"])
+    assert final.commit_message(store).endswith("Notes:\n- review these:\n  # line 3\n")
+
+
 def test_nothing_is_called_checked_when_the_gain_did_not_hold(store):
     end(store, add(store, reason="better", gain=0.1, notes=[SLOWER]), "no-improvement")
     assert not any("412" in text or SLOWER in text for text in all_forms(store))

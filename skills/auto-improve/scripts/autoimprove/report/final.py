@@ -125,7 +125,7 @@ def commit_message(store: Store) -> str:
     parts = [
         figures.one_line(run.goal, 72) or f"Improve {', '.join(run.targets)}",
         f"Measured afresh against the original: {measured}.",
-        _bullets([made.note for made in evidence.final_tries(store)]),
+        _bullets([figures.one_line(made.note) for made in evidence.final_tries(store)]),
     ]
     for title, items in (("Checked", evidence.checked(store)), ("Notes", evidence.judges_notes(store))):
         if items:
@@ -134,4 +134,4 @@ def commit_message(store: Store) -> str:
 
 
 def _bullets(items: list[str]) -> str:
-    return "\n".join(f"- {figures.one_line(item)}" for item in items)
+    return "\n".join(f"- {figures.indented(item).lstrip()}" for item in items)
