@@ -2,7 +2,6 @@
 
 from unittest import mock
 
-import pytest
 from projects import FAST
 
 from autoimprove.cli.status import status
@@ -12,7 +11,7 @@ from autoimprove.observe import profile
 from autoimprove.run.records import Try
 from autoimprove.run.session import opened
 
-HOT_SECOND_LINE = """\
+HOT_HELPER = """\
 def helper(numbers):
     few = numbers[:3]
     yield sum(sorted(numbers * 50))
@@ -39,25 +38,27 @@ def unsure(gain, reach):
     return Verdict(reason="within-noise", gain=gain, interval=(gain - reach, gain + reach))
 
 
-def test_the_hot_line_is_found_once_for_each_incumbent(project):
-    begin(project, HOT_SECOND_LINE)
-    with mock.patch.object(profile, "profile", wraps=profile.profile) as taken:
+def test_the_hot_function_is_found_once_for_each_incumbent(project):
+    begin(project, HOT_HELPER)
+    with mock.patch.object(profile, "of_workload", wraps=profile.of_workload) as taken:
         first, again = status(project.root), status(project.root)
         assert first.data["hot_spots"] == again.data["hot_spots"] and taken.call_count == 1
-        assert "work.py:3 yield sum(sorted(numbers * 50))" in first.text and first.data["hot_spots"][0]["share"] > 0.8
+        assert "work.py:1 helper" in first.text and "in builtins.sorted" in first.text
         with opened(project.root, "try") as session:
             session.store.run.incumbent = session.store.keep_version(
                 session.incumbent.replace({"work.py": FAST.encode()})
             )
             session.store.save()
-        assert "accumulate" in status(project.root).data["hot_spots"][0]["source"]
+        assert "helper" not in status(project.root).text
 
 
-@pytest.mark.parametrize("line", ["time.sleep(0.01)", "while True: numbers.sort()"])
-def test_a_line_that_waits_or_never_ends_is_hot(project, line):
-    with mock.patch.object(profile, "SLICES", 1):
-        begin(project, f"import time\n\ndef work(numbers):\n    numbers.sort()\n    {line}\n")
-        assert status(project.root).data["hot_spots"][0]["source"] == line
+def test_the_end_of_a_long_call_is_profiled_too(project):
+    begin(
+        project, "import time\n\ndef first():\n    time.sleep(0.35)\n\ndef work(_):\n    first()\n    time.sleep(1)\n"
+    )
+    with mock.patch.multiple(profile, SLICES=1, MOST_CALLS=1):
+        shares = {spot["source"].split()[0]: spot["share"] for spot in status(project.root).data["hot_spots"]}
+    assert shares["work"] > shares["first"]
 
 
 def test_a_function_that_cannot_be_profiled_still_has_a_status(project):
@@ -79,7 +80,7 @@ def test_near_misses_are_the_likely_gains_that_were_too_small_to_keep(project):
 
 
 def test_status_fits_one_screen_after_a_thousand_tries(project):
-    begin(project, HOT_SECOND_LINE)
+    begin(project, HOT_HELPER)
     status(project.root)
     add_tries(project, *((f"idea {n} " + "long\n" * 50, unsure(0.02, 0.01)) for n in range(1000)))
     add_tries(project, ("the last", Verdict(reason="crashed", why="a line\n" * 30)))

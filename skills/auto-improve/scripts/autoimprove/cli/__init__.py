@@ -7,6 +7,7 @@ auto_improve = Program(
     "Keep a change only if it is still correct and better beyond noise.",
     {
         "demo": "demo:demo",
+        "profile": "prepare:profile",
         "init": "prepare:init",
         "audit": "prepare:audit",
         "start": "prepare:start",

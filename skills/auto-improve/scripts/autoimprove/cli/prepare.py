@@ -1,5 +1,6 @@
 """Commands that come before the first try."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from click.core import ParameterSource
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
 from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.errors import Failure
 from autoimprove.run.store import Store
 
 brief_argument = click.argument(
@@ -18,6 +20,29 @@ brief_argument = click.argument(
     type=click.Path(path_type=Path),
     callback=lambda _, __, path: path / FILE_NAME if path.is_dir() else path,
 )
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="-- COMMAND", nargs=-1, required=True)
+@click.option("--memory", is_flag=True, help="Show what allocates, instead of what takes time.")
+@json_option
+def profile(words: tuple[str, ...], memory: bool) -> None:
+    """Show where a Python or Node command spends its time, by function and by file.
+
+    It runs in a private copy of the project. A COMMAND given as one word goes to the shell.
+    """
+    from autoimprove.observe import profile
+    from autoimprove.report.profile import describe
+
+    command = words[0] if len(words) == 1 else shlex.join(words)
+    with profile.project_here() as context:
+        graph, result = profile.of_command(context, context.original, command, memory)
+    if not result.ok:
+        raise Failure(f"`{command}` failed:\n{result.tail}", "give a command that succeeds")
+    if not any(function.is_own for function in graph.total):
+        fix = "run it from the project whose code it calls; for another language, use that language's profiler"
+        raise Failure(f"`{command}` was not seen to run any Python or JavaScript of this project", fix)
+    emit(*describe(graph.hot_spots(), graph.whole, "memory" if memory else "time"))
 
 
 @click.command()

@@ -2,24 +2,29 @@
 
 from msgspec import Struct
 
-from autoimprove.brief.schema import file_of
+from autoimprove.brief.schema import RUN_METRICS
 from autoimprove.run.store import Store
 from autoimprove.state import Table
 
+PROFILED_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
+
 
 class HotSpot(Struct):
-    share: float
-    file: str | None  # None for the time outside the target
+    """A function of the project. All shares are of the whole profile."""
+
+    share: float  # in itself and in the libraries that it calls
+    file: str | None  # None for what lies outside the project's code
     line: int
-    source: str
+    source: str  # its name or the line that allocates, and the library's function that takes most of its share
+    total: float = 0.0  # with the project's other functions that it calls
 
 
 def stored(store: Store) -> Table[list[HotSpot]]:
-    """By version id, the hottest line first."""
+    """By version id, the costliest first."""
     return store.state.table("profiles", list[HotSpot])
 
 
 def is_missing(store: Store) -> bool:
-    brief = store.run.brief
-    is_timed_python = brief.metric.name == "time" and file_of(brief.workload.function).endswith(".py")
-    return is_timed_python and stored(store).get(store.run.incumbent) is None
+    run = store.run
+    can_profile = run.brief.metric.name in RUN_METRICS and any(name.endswith(PROFILED_FILES) for name in run.targets)
+    return can_profile and stored(store).get(run.incumbent) is None

@@ -1,80 +1,96 @@
-"""Time each line of the target. A line's time includes whatever it calls outside the target."""
+"""Run cProfile or tracemalloc, and leave what it found in a folder for observe/call_graph.py.
+
+A copy of this file is also the `sitecustomize` of a profiled command, so it imports nothing from its package.
+"""
 
 from __future__ import annotations
 
-import contextlib
+import atexit
+import cProfile
+import json
 import linecache
 import os
 import sys
-from collections import defaultdict
-from resource import RUSAGE_SELF, getrusage
-from time import perf_counter, process_time
-from types import FrameType
-from typing import TYPE_CHECKING, Any
+import threading
+import time
+import tracemalloc
+from typing import Any
 
-if TYPE_CHECKING:
-    from .python import Caller, Order
-
-OUTSIDE = ("", 0)
-MARK_SECONDS = 1e-4  # the CPU clock is too slow to be read at every line
+Order = dict[str, Any]
+FRAMES = 16  # of each allocation: enough to lead out of most libraries, and each one slows the program
+LOOK_SECONDS = 0.001
+NEW_PEAK = 1.1  # a snapshot is slow, so the next one waits for this much growth
 
 
-class Enough(BaseException):
-    """Ends the profile in mid-call, so that a slow function takes no longer than a quick one."""
+class Time:
+    def __init__(self) -> None:
+        self.profilers: list[cProfile.Profile] = []
+        if sys.version_info < (3, 12):  # since then, one profiler sees every thread
+            threading.setprofile(self._start)
+        self._start()
+
+    def _start(self, *_: Any) -> None:
+        self.profilers.append(cProfile.Profile())
+        self.profilers[-1].enable()
+
+    def stop(self) -> Order:
+        rows = []
+        for profiler in self.profilers:
+            profiler.create_stats()
+            for frame, (_, _, own, total, callers) in profiler.stats.items():
+                rows.append([frame, own, total, [[caller, times[-1]] for caller, times in callers.items()]])
+        return {"functions": rows}
 
 
-class LineProfiler:
-    def __init__(self, targets: dict[str, str], seconds: float) -> None:
-        self.targets = targets
-        self.names: dict[str, str | None] = {}
-        self.spent: dict[tuple[str, int], float] = defaultdict(float)
-        self.lines = [OUTSIDE]  # the current one of each frame in the target
-        self._mark()
-        self.since = perf_counter()
-        self.until = self.since + seconds
+class Memory:
+    """What is held at the peak, which a thread watches for."""
 
-    def _mark(self) -> None:
-        self.cpu, self.waits = process_time(), getrusage(RUSAGE_SELF).ru_nvcsw
-        self.next_mark = perf_counter() + MARK_SECONDS
+    def __init__(self) -> None:
+        self.peak = 0
+        self.snapshot = tracemalloc.Snapshot([], FRAMES)
+        sys.setswitchinterval(LOOK_SECONDS)
+        threading.Thread(target=self._watch, daemon=True).start()
+        tracemalloc.start(FRAMES)
 
-    def trace(self, frame: FrameType, event: str, _: Any) -> Any:
-        now = perf_counter()
-        took = now - self.since
-        if now > self.next_mark:
-            cpu, waits = self.cpu, self.waits
-            self._mark()
-            if self.waits == waits:  # the line did not wait, so any other time went to other programs
-                took = min(took, self.cpu - cpu)
-        self.spent[self.lines[-1]] += took
-        if now > self.until:
-            raise Enough
-        file = frame.f_code.co_filename
-        if file not in self.names:
-            self.names[file] = self.targets.get(os.path.realpath(file))
-        ours = self.names[file]
-        if ours and event == "call":
-            self.lines.append(self.lines[-1])
-        elif event == "return":
-            self.lines.pop()
-        elif event == "line":
-            self.lines[-1] = file, frame.f_lineno
-        self.since = perf_counter()  # the tracer's own time is nobody's
-        return self.trace if ours else None
+    def _watch(self) -> None:
+        while True:
+            time.sleep(LOOK_SECONDS)
+            self._look()
+
+    def _look(self) -> None:
+        held = tracemalloc.get_traced_memory()[0]
+        if held > NEW_PEAK * self.peak:
+            self.peak = held
+            self.snapshot = tracemalloc.take_snapshot()
+
+    def stop(self) -> Order:
+        self._look()
+        tracemalloc.stop()
+        stacks = []
+        for group in self.snapshot.statistics("traceback"):
+            places = [(frame.filename, frame.lineno) for frame in group.traceback]
+            stacks.append([group.size, [[*place, linecache.getline(*place).strip()] for place in places]])
+        return {"stacks": stacks}
 
 
-def lines(caller: Caller, order: Order) -> Order:
-    """Of the slices that were taken -> shares: [[fraction, target, line number, source]]; outside it, no target."""
-    tracer = LineProfiler({os.path.realpath(place): name for name, place in order["targets"].items()}, order["seconds"])
-    sys.settrace(tracer.trace)
-    try:
-        with contextlib.suppress(Enough):
-            for index in range(order["first"], len(caller.slices)):
-                caller.run({"index": index})
-    finally:
-        sys.settrace(None)
-    total = sum(tracer.spent.values()) or 1.0
-    shares = [
-        [seconds / total, tracer.names.get(file), line, linecache.getline(file, line).strip()]
-        for (file, line), seconds in tracer.spent.items()
-    ]
-    return {"shares": shares}
+def _save(profiler: Time | Memory, folder: str) -> None:
+    found = profiler.stop()
+    with open(os.path.join(folder, f"{os.getpid()}.out"), "w") as out:
+        json.dump(found, out)
+
+
+def calls(caller: Any, order: Order) -> Order:
+    """Profile whole calls of the slices from `first` on, until `seconds` are up."""
+    profiler = Memory() if order["memory"] else Time()
+    until = time.monotonic() + order["seconds"]
+    for index in range(order["first"], len(caller.slices)):
+        caller.run({"index": index})
+        if time.monotonic() > until:
+            break
+    _save(profiler, order["folder"])
+    return {}
+
+
+if __name__ == "sitecustomize":
+    _order = json.loads(os.environ["AUTO_IMPROVE_OBSERVE"])
+    atexit.register(_save, Memory() if _order["memory"] else Time(), _order["folder"])
