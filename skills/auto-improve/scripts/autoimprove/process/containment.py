@@ -37,13 +37,17 @@ class Containment:
         on_write: Callable[[str, bool], None] | None = None,
         most_memory: int = sys.maxsize,
     ) -> None:
-        self.writable = [os.path.realpath(path) for path in writable]
+        self.writable = writable
         self.offline, self.on_write, self.most_memory = offline, on_write, most_memory
         self.listener: Listener | None = None
 
+    @functools.cached_property
+    def _real_places(self) -> list[str]:
+        return [os.path.realpath(path) for path in self.writable]
+
     def allows(self, path: str, follows: bool = True) -> bool:
         real = resolve(path, follows) + "/"
-        return real.startswith(("/dev/", "/proc/", *(place.rstrip("/") + "/" for place in self.writable)))
+        return real.startswith(("/dev/", "/proc/", *(place.rstrip("/") + "/" for place in self._real_places)))
 
     def start(self, launch: Callable[[list[str]], T], argv: list[str], output: int) -> T:
         """`output` is the descriptor of standard output, which the child may open again as /dev/stdout."""
@@ -64,7 +68,7 @@ class Containment:
         """Paths go in as parameters, so that none can be read as part of the profile."""
         profile = PROFILE + ("(deny network*)\n" if self.offline else "")
         parameters = []
-        for index, path in enumerate(self.writable):
+        for index, path in enumerate(self._real_places):
             parameters += ["-D", f"PLACE{index}={path}"]
             place = f'(subpath (param "PLACE{index}"))'
             profile += f"(allow file-write* {place})\n(allow network* {place})\n"

@@ -33,7 +33,7 @@ class PrivateCopy:
         self._seal_file = self.folder / "seal.json"
         self._folders = ["", *frozen.paths("folder")]
         self.mirrors = Mirrors(self.project, self.home)
-        self._holds: str | None = None
+        self.holds: str | None = None  # names the version and its build, once that is complete
         self._own: dict[str, int] = {}  # the target and build products, with their times; 0 for a folder
 
     def hold(
@@ -41,29 +41,29 @@ class PrivateCopy:
     ) -> None:
         """Make this a clean, built copy of `version`. `variant` tells different builds of it apart."""
         wanted = f"{version.id}:{holdout}:{variant}"
-        if self._holds == wanted:
+        if self.holds == wanted:
             self.sweep(self.changes())
         else:
             self.project.mkdir(parents=True, exist_ok=True)
             self.frozen.workspace.parent.chmod(0o700)  # the project may be closed to other users
             with contextlib.suppress(OSError, ValueError):
-                self._holds, self._own, self.mirrors.built = json.loads(self._seal_file.read_bytes())
-            if self._holds != wanted:
+                self.holds, self._own, self.mirrors.built = json.loads(self._seal_file.read_bytes())
+            if self.holds != wanted:
                 self._own, self.mirrors.built = {}, {}
             self.sweep(self.changes(thorough=True))
-        if self._holds == wanted:
+        if self.holds == wanted:
             return
         self._seal_file.unlink(missing_ok=True)
         if self._own:
             self._own, self.mirrors.built = {}, {}
             self.sweep(self.changes(thorough=True))
-        self._holds = None
+        self.holds = None
         self._install(version, holdout)
         if build:
             build()
         self._own = self._stamps(self._frozen_changes(thorough=bool(build)))
         self.mirrors.keep_build()
-        self._holds = wanted
+        self.holds = wanted
         self._seal_file.write_text(json.dumps([wanted, self._own, self.mirrors.built]))
 
     def _install(self, version: Version, holdout: bool) -> None:
@@ -137,7 +137,7 @@ class PrivateCopy:
         for entry in os.scandir(self.tmp):
             remove(entry.path)
         if any(path in self._own or f"{self.project}/{path}" in self.mirrors.built for path in changes):
-            self._holds = None  # the target or a build product was touched: build again
+            self.holds = None  # the target or a build product was touched: build again
             self._seal_file.unlink(missing_ok=True)
         changes = [path for path in changes if not self.mirrors.covers(path)]
         folders = {os.path.dirname(path) for path in changes}

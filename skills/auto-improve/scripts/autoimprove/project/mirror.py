@@ -85,33 +85,36 @@ class Mirrors:
         """Undo all that processes wrote."""
         for mirror, real in (self._homes | self._in_project()).items():
             new = not mirror.exists()
-            mirror.mkdir(parents=True, exist_ok=True)
+            if new:
+                mirror.mkdir(parents=True)
             for path in list(self._written(mirror, real)):
                 remove(path)
             _restore(mirror, real)
             for name in HOME_FOLDERS if new and mirror == self.home else ():
                 self.open_up(mirror / name)
 
-    def _written(self, mirror: Path, real: Path) -> Iterator[str]:
+    def _written(self, mirror: str | Path, real: str | Path) -> Iterator[str]:
+        same_entries = os.stat(mirror).st_mtime_ns == FROZEN_NS
         for entry in os.scandir(mirror):
-            if entry.is_symlink() and os.readlink(entry) == f"{real}/{entry.name}":
+            shown = f"{real}/{entry.name}"
+            if entry.is_symlink() and (same_entries or os.readlink(entry) == shown):
                 continue
-            if entry.is_dir(follow_symlinks=False) and os.path.isdir(real / entry.name):
-                yield from self._written(Path(entry), real / entry.name)
+            if entry.is_dir(follow_symlinks=False) and os.path.isdir(shown):
+                yield from self._written(entry.path, shown)
             elif entry.stat(follow_symlinks=False).st_mtime_ns != self.built.get(entry.path, FROZEN_NS):
                 yield entry.path
 
 
-def _restore(mirror: Path, real: Path) -> None:
+def _restore(mirror: str | Path, real: str | Path) -> None:
     """Link every entry that is missing."""
-    if mirror.stat().st_mtime_ns != FROZEN_NS:
+    if os.stat(mirror).st_mtime_ns != FROZEN_NS:
         with contextlib.suppress(OSError):  # it may be missing, or closed to us
             for name in set(os.listdir(real)) - set(os.listdir(mirror)):
-                os.symlink(f"{real}/{name}", mirror / name)
+                os.symlink(f"{real}/{name}", f"{mirror}/{name}")
         os.utime(mirror, ns=(FROZEN_NS, FROZEN_NS))
     for entry in os.scandir(mirror):
-        if entry.is_dir(follow_symlinks=False) and os.path.isdir(real / entry.name):
-            _restore(Path(entry), real / entry.name)
+        if entry.is_dir(follow_symlinks=False) and os.path.isdir(shown := f"{real}/{entry.name}"):
+            _restore(entry.path, shown)
 
 
 def _copy(real: Path, copy: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from autoimprove.process import system
@@ -17,6 +18,7 @@ class Environment:
     def __init__(self, context: Context, copy: PrivateCopy, writes: Writes) -> None:
         self.context, self.copy, self.writes = context, copy, writes
         self.cwd = copy.project / context.folder
+        self._known: dict[tuple[str | None, bool], dict[str, str]] = {}  # it is asked for before every process
 
     def places(self, original: bool) -> list[Path]:
         """All that `variables` points to and that may be written."""
@@ -26,24 +28,31 @@ class Environment:
         return [*private, copy.bytecode, build_cache.folder(copy, original)]
 
     def variables(self, seed: int, original: bool) -> dict[str, str]:
+        key = self.copy.holds, self.writes.learnt.get().bytecode
+        if key not in self._known or not self.copy.holds:
+            self._known[key] = self._unseeded(original)
+        return self._known[key] | dict.fromkeys(("AUTO_IMPROVE_SEED", "PYTHONHASHSEED"), str(seed))
+
+    def _unseeded(self, original: bool) -> dict[str, str]:
         copy = self.copy
         found = {name: self._into_copy(value) for name, value in os.environ.items() if name not in DROPPED}
-        tools = [venv / system.VENV_BIN for venv in virtual_environments(self.context)[:1]]
+        venvs = virtual_environments(self.context)
+        tools = [venv / system.VENV_BIN for venv in venvs[:1]]
         tools += [folder / "node_modules" / ".bin" for folder in (self.cwd, copy.project)]
         programs = [*(str(folder) for folder in tools if folder.is_dir()), found.get("PATH", os.defpath)]
         modules = [*map(str, self.import_roots()), *filter(None, [found.get("PYTHONPATH")])]
-        places = {"PWD": self.cwd, "HOME": copy.home, "XDG_CACHE_HOME": copy.home / ".cache", **copy.mirrors.variables}
+        places = {"PWD": self.cwd, "HOME": copy.home, **copy.mirrors.variables}
         places |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), copy.tmpdir)
         places |= build_cache.variables(copy, original)
         places["NUMBA_CACHE_DIR"] = copy.jit
         if os.path.isabs(found.get("CARGO_TARGET_DIR", "")):
             places["CARGO_TARGET_DIR"] = self.cwd / "target"
-        if self.writes.needs_bytecode_folder(has_venv=bool(virtual_environments(self.context))):
+        # uv and Poetry install no bytecode, so each process would compile its dependencies again. macOS does not
+        # let the harness see that happen.
+        if self.writes.learnt.get().bytecode or (venvs and sys.platform == "darwin"):
             places["PYTHONPYCACHEPREFIX"] = copy.bytecode
         return found | {
             **{name: str(place) for name, place in places.items()},
-            "AUTO_IMPROVE_SEED": str(seed),
-            "PYTHONHASHSEED": str(seed),
             "PYTHONPATH": os.pathsep.join(modules),
             "PATH": os.pathsep.join(programs),
         }

@@ -19,7 +19,7 @@ PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
 # A candidate gets this multiple of the original's time, and at least these seconds, which cover a busy machine.
 # The holdout's inputs may be larger than any seen so far, and a timeout there undoes a keep, so it gets more.
 TRY_LIMIT, HOLDOUT_LIMIT = (20, 10.0), (50, 30.0)
-STRICT_MEMORY = 2 * 2**30
+SEARCH_MEMORY = 2 * 2**30  # an input that the harness made up must not fill the machine
 ATTEMPTS = 5  # of one command of the original, each of which may show another write to redirect
 WRITES_HINT = "(judged code may write only in its copy of the project, HOME and TMPDIR, and under `workload.writes`)"
 
@@ -101,7 +101,7 @@ class Sandbox:
             writable if self.strict else writable + self.writes.allowed(),
             offline=self.strict,
             on_write=notice if self.writes.watches(step, self._teaches) else None,
-            most_memory=STRICT_MEMORY if self.strict else sys.maxsize,
+            most_memory=SEARCH_MEMORY if self.strict and not self.context.strict else sys.maxsize,
         )
 
     def start(

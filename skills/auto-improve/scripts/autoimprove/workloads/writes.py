@@ -6,7 +6,6 @@ import functools
 import os
 import re
 import sqlite3
-import sys
 from copy import deepcopy
 from pathlib import Path
 
@@ -57,10 +56,6 @@ class Writes:
             self.copy.mirrors.open_up(self.copy.folder / name, follows)
         for database in learnt.databases:
             _hold_open(database)
-
-    def needs_bytecode_folder(self, has_venv: bool) -> bool:
-        """uv and Poetry install no bytecode, so each process would compile its dependencies again."""
-        return self.learnt.get().bytecode or (has_venv and sys.platform == "darwin")  # where it cannot be learnt
 
     def watches(self, step: str, original: bool) -> bool:
         runs = self._quiet_runs.get(step) or 0
