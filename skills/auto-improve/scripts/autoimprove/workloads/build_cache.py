@@ -1,4 +1,4 @@
-"""Compilers' caches. They are keyed by content, so they can outlast a version, and builds are slow without them."""
+"""Build tools' caches. They are keyed by content, so they can outlast a version, and builds are slow without them."""
 
 import contextlib
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autoimprove.project.copy import PrivateCopy
 
-VARIABLES = ("GOCACHE", "CCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR")
+VARIABLES = ("GOCACHE", "CCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR", "UV_CACHE_DIR")
 MOST_BORROWED = 512 * 2**20  # of the user's own Go cache; copying it takes about a second
 
 

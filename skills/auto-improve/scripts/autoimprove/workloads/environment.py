@@ -51,6 +51,8 @@ class Environment:
         # let the harness see that happen.
         if self.writes.learnt.get().bytecode or (venvs and sys.platform == "darwin"):
             places["PYTHONPYCACHEPREFIX"] = copy.bytecode
+        if venvs:  # `uv run` would install the copy into the environment that it shares with the user
+            found["UV_NO_SYNC"] = "1"
         return found | {
             **{name: str(place) for name, place in places.items()},
             "PYTHONPATH": os.pathsep.join(modules),
