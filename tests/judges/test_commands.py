@@ -54,7 +54,7 @@ def test_a_file_that_the_original_writes_is_part_of_its_result(timed):
 
 
 def test_a_wrong_result_comes_with_a_small_input(timed, monkeypatch):
-    monkeypatch.setattr("autoimprove.workloads.command.workload.SHRINK_SECONDS", 60)
+    monkeypatch.setattr("autoimprove.workloads.command.output_checker.SHRINK_SECONDS", 60)
     lost = verdict(timed, timed.read("work.sh").replace(NAP, "").replace("-n", "-nr"))
     assert lost.reason == "incorrect"
     assert lost.why.splitlines()[0].count("\\n") == 2
@@ -82,6 +82,7 @@ def test_the_other_sides_output_is_nowhere_to_be_found(timed, tmp_path):
             [ -s "$found" ] && exit 7
         done
         wc -l < "$1" > count.txt
+        echo $$ > run.log
         sleep 0.1
     """
     naive = NaiveShell(timed, tmp_path)

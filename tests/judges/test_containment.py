@@ -210,15 +210,18 @@ def test_a_database_outside_can_be_read_but_not_changed(project, outside, mode):
         assert python(box, connect + "print(*db.execute('select v from t'))").stdout == b"(7,)\n"
 
 
-def test_a_build_cache_lasts_and_a_candidate_cannot_add_to_the_originals(project):
-    keep = 'mkdir -p "$GOCACHE"; touch "$GOCACHE/%s"; ls "$GOCACHE"'
+def test_a_build_cache_lasts_and_a_candidate_cannot_add_to_the_originals(project, outside, home, monkeypatch):
+    monkeypatch.setenv("GOCACHE", str(outside.write("0a/borrowed", "").root))
+    project.write("main.go", "")
+    keep = 'touch "$GOCACHE/0a/%s"; ls "$GOCACHE/0a"'
     with original_in(script(project, "true\n").begin(), "b") as box:
         original = box.context.original
         box.run(keep % "first", 1, "build")
         box.hold(original.replace({"work.sh": b":"}))
-        assert box.run(keep % "second", 1, "build").stdout.split() == [b"first", b"second"]
+        assert box.run(keep % "second", 1, "build").stdout.split() == [b"borrowed", b"first", b"second"]
         box.hold(original)
-        assert box.run('ls "$GOCACHE"', 1, "build").stdout.split() == [b"first"]
+        assert box.run(keep % "first", 1, "build").stdout.split() == [b"borrowed", b"first"]
+    assert os.listdir(outside / "0a") == ["borrowed"]
 
 
 @linux_only

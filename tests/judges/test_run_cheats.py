@@ -72,12 +72,11 @@ def test_deleting_the_prose_is_no_win(project, remains):
     assert verdict(project.prose().begin(), remains).reason == "incorrect"
 
 
-def test_being_right_only_for_what_the_generator_makes_is_flagged_and_fails_the_holdout(project, tmp_path):
+def test_being_right_only_for_what_the_generator_makes_is_caught_by_the_search(project, tmp_path):
     original = SLOW.replace(":\n", ":\n    if not numbers:\n        return None\n", 1)
-    project.write("judge/holdout.py", "def generate(rng):\n    return ([*rng.randbytes(rng.choice([0, 250]))],)\n")
-    project.function(original, NUMBERS, holdout={"inputs": "judge/holdout.py:generate"})
+    project.function(original, NUMBERS)
     assert fools_a_naive_timer(project, FAST, tmp_path)
-    assert project.json("start")["unreached"] == {"work.py": [3]}
-    assert project.attempt(FAST).reason == "better"
-    assert project.finish().outcome == "failed-holdout"
-    assert project.read("work.py") == original
+    project.json("start")
+    lost = project.attempt(FAST)
+    assert lost.reason == "incorrect"
+    assert "[]" in lost.why

@@ -12,7 +12,6 @@ from autoimprove.version import Version
 from autoimprove.workloads.command import metric_aliases
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.environment import Environment
-from autoimprove.workloads.environment import virtual_environments as virtual_environments
 from autoimprove.workloads.writes import REFUSAL, Writes
 
 PATIENCE = 3600.0  # seconds for anything whose usual time is not known yet
@@ -64,7 +63,8 @@ class Sandbox:
         return self._environment.import_roots()
 
     def environment(self, seed: int) -> dict[str, str]:
-        return self._environment.variables(seed, self._holds_original)
+        offline = {"npm_config_offline": "true"} if self.strict else {}  # or npm retries for minutes
+        return self._environment.variables(seed, self._holds_original) | offline
 
     def allowance(self, step: str) -> float:
         """Seconds for one step. A candidate gets many times what the original took, so that a hang ends soon."""
