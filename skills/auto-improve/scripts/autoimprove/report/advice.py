@@ -1,6 +1,7 @@
 """Help for the search: hot spots, ideas already tried, and near misses. Each reads only the latest tries."""
 
 from autoimprove.report import figures
+from autoimprove.report.profile import place
 from autoimprove.run import profiles
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
@@ -13,8 +14,7 @@ def hot_spots(store: Store, most: int) -> list[profiles.HotSpot]:
 
 
 def hot_spot_line(spot: profiles.HotSpot) -> str:
-    place = f"{spot.file}:{spot.line}  {spot.source}" if spot.file else "outside the target"
-    return f"{spot.share:.0%} {figures.one_line(place, 100)}"
+    return f"{spot.share:.0%} {place(spot)}"
 
 
 def earlier_ideas(store: Store, shown: list[Try]) -> list[str]:

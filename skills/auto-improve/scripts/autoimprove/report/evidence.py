@@ -48,7 +48,8 @@ def _without_figures(note: str) -> str:
 def caveats(store: Store) -> list[str]:
     outcome, brief = outcome_of(store), store.run.brief
     notes = [*outcome.notes, *judges_notes(store)]
-    if outcome.verdict and brief.runs_code and not (brief.holdout.inputs or brief.holdout.command):
+    has_holdout = brief.holdout.inputs or brief.holdout.command or brief.workload.record
+    if outcome.verdict and brief.runs_code and not has_holdout:
         notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
     if outcome.outcome == "improved" and brief.oracle.must_keep:
         notes.append("the oracle checks wording, not meaning: read the result before you use it")
