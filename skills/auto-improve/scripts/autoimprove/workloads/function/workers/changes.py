@@ -21,7 +21,8 @@ Place = tuple[Any, ...]  # the way to a value within a call; ITEM stands for any
 ITEM = None
 
 SMALL_NUMBERS = (0, 0, 1, 1, -1, 2, 3, -2, 10, 100, 255, 256, 1000)
-LARGE_NUMBERS = (2**16, 2**31 - 1, 2**31, -(2**31) - 1, 2**32, 2**53 - 1)
+LARGE_NUMBERS = (2**16, 2**31 - 1, 2**31, -(2**31) - 1, 2**32)
+LARGEST_FLOAT = 2**44  # sums of such values are still exact; past 2**53, every new order of adding would differ
 FRACTIONS = (0.5, -0.5, 1.5, 2.5, 0.1, 0.999, 1e-7)
 ASCII = (*"    \n\n\t\r\0-_.,:;/\\'\"%&+=#<>()[]{}$*?@|~!", "\r\n", *"azAZ019")
 # Letters whose case changes their length, other scripts' digits, spaces, an accent, and one beyond 16 bits.
@@ -34,6 +35,8 @@ SAMPLED = 20  # items of each known list that are looked at
 
 
 class Changer:
+    exact_integers = False  # whether the language has integers of any size
+
     def __init__(self, known: list[Call], rng: random.Random) -> None:
         self.rng = rng
         self.constants: list[Any] = []  # from the code; one that is listed twice is twice as likely
@@ -119,14 +122,17 @@ class Changer:
         related = len(other) if isinstance(other, (str, *SEQUENCES)) else other
         constant = self._constant((int, float), 0)
         fractional = not isinstance(value, numbers.Integral)
+        exact = self.exact_integers and not fractional
         options = [value, value, -value, value // 2, 0, rng.randrange(10), rng.randrange(40), rng.choice(SMALL_NUMBERS)]
         options += [constant, constant, constant, -constant, constant * 2]
         options += [related] if isinstance(related, (int, float)) else []
         options += [rng.choice(FRACTIONS), round(value, 1)] if fractional else []
         if self.allow_large:
             options += [value * 10, constant ** rng.randint(2, 4), rng.randrange(10 ** rng.randint(2, 12))]
-            options += [rng.choice(LARGE_NUMBERS)]
+            options += [rng.choice(LARGE_NUMBERS + ((2**53, 2**63) if exact else ()))]
         chosen = rng.choice(options) + rng.choice((0, 0, 0, 1, -1))
+        if not exact and abs(chosen) > max(LARGEST_FLOAT, 2 * abs(constant)):
+            return value
         return type(value)(str(chosen) if type(value).__name__ == "Decimal" else chosen)
 
     def _piece(self) -> str:

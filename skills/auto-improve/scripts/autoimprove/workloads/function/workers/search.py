@@ -38,6 +38,7 @@ class Stopped(BaseException):
 
 
 class PythonMutator(Mutator):
+    exact_integers = True
     unknown_values = (*Mutator.unknown_values, str)  # the last stands in for a callback, such as a sort key
 
     def __init__(self, function: Any, known: list[str], seed: int) -> None:
