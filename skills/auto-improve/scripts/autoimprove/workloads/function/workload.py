@@ -60,10 +60,10 @@ class FunctionWorkload(Workload):
 
     def challenge(self, candidate: Version) -> Evidence:
         # Imported here, so that a candidate that loses does not pay for it.
-        from autoimprove.workloads.function import growth
+        from autoimprove.workloads.function import comparison, growth
         from autoimprove.workloads.search import functions
 
-        checks = functions.check, growth.check
+        checks = comparison.check_sequences, functions.check, growth.check
         return sum((check(self.input_generator, self.generator, candidate) for check in checks), Evidence())
 
     def _seconds(self, version: Version) -> float:

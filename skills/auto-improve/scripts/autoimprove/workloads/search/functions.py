@@ -75,12 +75,14 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
         reached.set(search.reached[0])
         if not context.holdout:
             stored.set(Corpus(search.corpus.parents, before.others, before.stops))
-    if not calls:
-        return Evidence(notes=["the search found no input that the original accepts"])
     with naming_the_search(context):
         # The inputs are read in the function's language, since they may be more than a Python generator's JSON.
-        comparison.check_files(input_generator, context.brief.workload.function, candidate, list(files.write(calls)))
-    return Evidence([f"{len(calls):,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
+        count = comparison.check_files(
+            input_generator, context.brief.workload.function, candidate, list(files.write(calls))
+        )
+    if not count:
+        return Evidence(notes=["the search found no input that the original accepts"])
+    return Evidence([f"{count:,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
 
 
 def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> Evidence:

@@ -25,9 +25,9 @@ def accept(caller: Caller, order: Order) -> Order:
     """Make the loaded function take such calls."""
     function = caller.function
 
-    def with_keywords(*call: Any) -> Any:
+    def with_keywords(*call: Any, **named: Any) -> Any:
         arguments, keywords = split(call)
-        return function(*arguments, **keywords)
+        return function(*arguments, **keywords, **named)
 
     caller.function = with_keywords
     return {}
