@@ -1,9 +1,13 @@
+import os
 import random
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
+from autoimprove.brief.load import load
 from autoimprove.errors import Misuse, Refused
 from autoimprove.observe import scaffold
 
@@ -83,3 +87,39 @@ def test_nothing_is_written_if_any_file_is_in_the_way(project, init):
     with pytest.raises(Refused):
         init("parser.py")
     assert project.read("judge/holdout.py") == "mine" and not (project / "judge/inputs.py").exists()
+
+
+def test_the_tests_that_cover_a_function_join_its_oracle(project, init, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    outside = tmp_path / "written by a test"
+    project.write("words.py", PARSER).write("tests/test_import.py", "import words\ndef test_it(): pass\n")
+    project.write("tests/test_tally.py", "import words\ndef test_it(): assert words.tally('A', {})[0] == ['a']\n")
+    project.write("tests/test_out.py", f"import words\ndef test_it(): open({str(outside)!r}, 'w')\n")
+    before = set(project.root.rglob("*"))
+    draft = scaffold.write("words.py:tally", None, "", "")
+    oracle = yaml.safe_load(project.read("auto-improve.yaml"))["oracle"]
+    assert oracle == {"same_as_original": True, "command": "python3 -m pytest -q tests/test_tally.py"}
+    assert "tests/test_out.py" in draft.to_do[-1] and not outside.exists()
+    assert set(project.root.rglob("*")) - before == {project / name for name in [*draft.files, "judge"]}
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+def test_a_javascript_function_gets_its_tests_and_a_tolerance(project, init):
+    project.write("mean.mjs", "export const mean = (xs) => xs.reduce((a, b) => a + b, 0) / 7;\n")
+    project.write("test/mean.mjs", "import { mean } from '../mean.mjs';\nmean([]);\n").write("test/b.mjs", "// mean")
+    expected = {"same_as_original": True, "tolerance": 1e-9, "command": "node --test test/mean.mjs"}
+    assert init("mean.mjs")["oracle"] == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "tolerance"),
+    [
+        ("def mean(xs):\n    return {'mean': sum(xs) / 7}\n", 1e-9),
+        ("def mean(xs):\n    return f'{sum(xs) / 7:.2f}'\n", None),
+        ("print(len(input()) + 1 / 7)\n", 1e-9),
+    ],
+)
+def test_results_that_hold_floats_get_a_tolerance(project, init, source, tolerance):
+    project.write("mean.py", source)
+    assert init("mean.py")["oracle"].get("tolerance") == tolerance
+    assert load(project / "auto-improve.yaml").oracle.tolerance == tolerance

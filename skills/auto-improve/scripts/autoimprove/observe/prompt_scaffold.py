@@ -16,7 +16,7 @@ from autoimprove.workloads.prompt.grading import Scheme
 from autoimprove.workloads.prompt.template import Template
 
 GOALS = {"score": "Raise the prompt's score", "tokens": "Shorten the prompt and keep its score"}
-DOLLARS = 5
+DOLLARS = 5  # a first cap, low enough that a mistake costs little
 
 
 def write(prompt: Path, eval_set: Path, terms: PromptSpec, metric: str, iterations: int) -> list[str]:
@@ -29,11 +29,11 @@ def write(prompt: Path, eval_set: Path, terms: PromptSpec, metric: str, iteratio
     model = Model(terms.model)
     copies = {path.name: path.read_bytes() for path in (prompt, eval_set) if path.parent == bundled.FOLDER}
     names = [path.name if path.parent == bundled.FOLDER else os.path.relpath(path) for path in (prompt, eval_set)]
-    plain = msgspec.to_builtins(PromptSpec())
+    defaults = msgspec.to_builtins(PromptSpec())
     chosen = msgspec.to_builtins(msgspec.structs.replace(terms, prompt=names[0], eval_set=names[1], model=model.name))
     brief = {
         "goal": GOALS[metric],
-        "workload": {key: value for key, value in chosen.items() if value != plain[key]},
+        "workload": {key: value for key, value in chosen.items() if value != defaults[key]},
         "metric": metric,
         **({"guards": {"score": "2%"}} if metric == "tokens" else {}),
         "budget": {"iterations": iterations} | ({"usd": DOLLARS} if model.price(Usage(1, 1)) else {}),

@@ -23,12 +23,13 @@ def functions(file: str, source: str) -> dict[str, list[Parameter]]:
     """Each with the parameters that a call must give."""
     found = _python(counts.python_tree(file, source)) if file.endswith(".py") else _javascript(source)
 
-    def remoteness(name: str) -> tuple[bool, bool, bool]:
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        """Public before private, with parameters before without, and not called in the file before called."""
         calls = len(re.findall(rf"(?<![\w.$]){re.escape(name)}\(", source))
         return name.startswith("_"), not found[name], calls > 1
 
     last_first = reversed(found)  # helpers tend to come before what uses them
-    return {name: found[name] for name in sorted(last_first, key=remoteness)}
+    return {name: found[name] for name in sorted(last_first, key=rank)}
 
 
 def _python(tree: ast.Module | None) -> dict[str, list[Parameter]]:
@@ -48,9 +49,8 @@ def _javascript(source: str) -> dict[str, list[Parameter]]:
     for match in sorted(matches, key=re.Match.start):
         if match["export"] or match["name"] in re.findall(r"[\w$]+", listed):
             flat = re.sub(r"\{[^}]*\}", "object", match["parameters"])
-            parts = [
-                part.partition(":") for part in re.split(r",(?![^<]*>)", flat) if re.fullmatch(r"[^=?]*\w[^=?]*", part)
-            ]
+            required = [part for part in re.split(r",(?![^<]*>)", flat) if re.fullmatch(r"[^=?]*\w[^=?]*", part)]
+            parts = [part.partition(":") for part in required]
             name = "default" if match.groupdict().get("default") else match["name"]
             found[name] = [Parameter(name.strip(), kind.strip()) for name, _, kind in parts]
     return found

@@ -77,13 +77,15 @@ def _value(kind: str, nested: bool = False) -> str | None:
     kind = re.sub(r"\btyping\.|\breadonly |\s*\|\s*(None|null|undefined)$|['\"]", "", kind).strip()
     kind = re.sub(r"^Optional\[(.*)\]$", r"\1", kind)
     kind = re.sub(r"^(.*)\[\]$", r"list[\1]", kind)
-    outer, inner = found.groups() if (found := re.fullmatch(r"(\w+)[\[<](.*)[\]>]", kind)) else (kind, "")
+    generic = re.fullmatch(r"(\w+)[\[<](.*)[\]>]", kind)
+    outer, inner = generic.groups() if generic else (kind, "")
     many = MANY.format(8 if nested else 200)
     if re.fullmatch("list|sequence|iterable|collection|(readonly)?array|set", outer.lower()):
         item = _value(inner or "int", nested=True)
         return item and (f"{{{item} {many}}}" if outer == "set" else f"[{item} {many}]")
     if re.fullmatch("dict|mapping|record", outer.lower()):
-        key, item = (_value(part, nested=True) for part in (inner or "str, int").partition(",")[::2])
+        key_kind, _, item_kind = (inner or "str, int").partition(",")
+        key, item = _value(key_kind, nested=True), _value(item_kind, nested=True)
         return key and item and f"{{{key}: {item} {many}}}"
     return TEXT if kind in ("str", "string") and not nested else _lookup(SCALARS, kind)
 

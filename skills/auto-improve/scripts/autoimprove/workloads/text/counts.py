@@ -1,4 +1,4 @@
-"""How the size and difficulty of one file are counted. Each rule leaves out the cheap way to move its number."""
+"""How the size and difficulty of one file are counted. No count can be lowered by mere reformatting."""
 
 import ast
 import functools
