@@ -4,13 +4,12 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from autoimprove.errors import Rejected
-from autoimprove.process import Cost
+from autoimprove.process import Cost, can_contain
 from autoimprove.workloads.base import Evidence
 from autoimprove.workloads.context import Context
 
 ORIGINAL, CANDIDATE = 0, 1
 WAY_OUT = "oracle.ignore: [growth]"
-LEFT_OUT = "left out, as the brief says: larger inputs, and memory that calls leave behind"
 LARGEST_INPUT = 4 * 2**20  # bytes; the results of a larger one could only be compared exactly
 TRY_SECONDS, FINISH_SECONDS, MOST_SECONDS = 0.3, 10.0, 30.0  # that one large run may be expected to take
 SHORTEST_LIMIT = 2.0  # seconds, so that a busy machine does not pass for a hang
@@ -18,6 +17,12 @@ ATTEMPTS = 3  # each on another input; noise would have to strike the same side 
 MARGIN = 1.3  # CPU time varies by less than this, even beside other programs
 MARGIN_UNTIMED = 3.0  # where time is not the metric, only a steeper curve counts
 SLACK_SECONDS, SLACK_BYTES = 0.005, 4 * 2**20  # one garbage collection or compilation; a few of an allocator's arenas
+
+
+def why_left_out(context: Context) -> str | None:
+    if "growth" in context.brief.oracle.ignore:
+        return "left out, as the brief says: growth"
+    return None if can_contain() else "left out, since this machine cannot contain the calls: growth"
 
 
 class Reading(NamedTuple):

@@ -9,7 +9,7 @@ from autoimprove.workloads.command.runner import CommandRun, Runner
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function.workers.enlarging import enlarge_text
 from autoimprove.workloads.sandbox import Sandbox
-from autoimprove.workloads.scaling import CANDIDATE, LEFT_OUT, ORIGINAL, Reading, SizeCheck
+from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, Reading, SizeCheck, why_left_out
 
 Difference = Callable[[CommandRun, CommandRun, int], str | None]
 DRAWS = 3  # inputs that the large ones are made of; each costs a process
@@ -19,8 +19,8 @@ def check(runner: Runner, sandbox: Sandbox, generator: str, candidate: Version, 
     """`sandbox` runs the generator. Raises Rejected."""
     if not generator or runner.brief.metric.printed:  # a command that scores itself may take hours
         return Evidence()
-    if "growth" in runner.brief.oracle.ignore:
-        return Evidence([LEFT_OUT])
+    if reason := why_left_out(runner.context):
+        return Evidence([reason])
     texts = []
     for _ in range(DRAWS):
         runner.make_input(sandbox, generator, fresh_seed())

@@ -3,6 +3,7 @@
 from statistics import fmean
 from typing import Any
 
+from autoimprove.redaction import redact
 from autoimprove.wording import clip
 from autoimprove.workloads.function.untimed_pair import PATIENCE, UntimedPair
 from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL
@@ -41,7 +42,7 @@ class CallTimes:
             return []
         before, after = (fmean(side[index] for index in slower) for side in self.best)
         inputs = self.pair.input_generator.ask(self.pair.generator, "describe", file=self.file)["inputs"]
-        example = clip(min(inputs[index] for index in slower)[1], 80)
+        example = clip(redact(min(inputs[index] for index in slower)[1]), 80)
         return [
             f"it is {after / before:.1f} times as slow as the original ({before * 1e3:.3g} -> {after * 1e3:.3g} ms) "
             f"on {len(slower)} of {self.count} inputs, {self._in_common(slower)}such as ({example})"

@@ -13,15 +13,18 @@ from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.untimed_pair import UntimedPair
 from autoimprove.workloads.function.workers.enlarging import enlarge_call
-from autoimprove.workloads.scaling import CANDIDATE, LEFT_OUT, ORIGINAL, Reading, SizeCheck
+from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, Reading, SizeCheck, why_left_out
 
 
 def check(input_generator: InputGenerator, generator: str, candidate: Version) -> Evidence:
     """Raises Rejected."""
-    if "growth" in input_generator.context.brief.oracle.ignore:
-        return Evidence([LEFT_OUT])
+    if reason := why_left_out(input_generator.context):
+        return Evidence([reason])
     with contextlib.closing(UntimedPair(input_generator, generator, candidate)) as pair:
-        times = CallTimes(pair)
+        try:
+            times = CallTimes(pair)
+        except Failure:
+            return Evidence(notes=["growth was not checked: the original does not run when strictly contained"])
         notes = times.notes()
         sizes = FunctionSizeCheck(pair, times).check()
         memory = retention.check(pair, times.usual)  # last, since weighing slows a worker for good
