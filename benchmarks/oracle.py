@@ -30,8 +30,9 @@ RELEASE = "7919126"
 NODE_TOOLS = ["acorn@8.11.3", "esbuild@0.21.5", "tape@5.7.5"]
 EDITS = 8  # wrong ones for each function, drawn at random
 HANG_SECONDS = 3  # of CPU; an original takes well under one
+PYTEST = "-m pytest -xq -c /dev/null --rootdir . --noconftest"  # the packages' own settings need older plugins
 WRONG = ("incorrect", "crashed", "timeout")
-ENVIRONMENT = {**os.environ, "NODE_PATH": str(CACHE / "node_modules"), "PYTHONDONTWRITEBYTECODE": "1"}
+ENVIRONMENT = {**os.environ, "NODE_PATH": str(CACHE / "node_modules")}
 
 
 def run(command, cwd, given=None):
@@ -79,8 +80,9 @@ class Case:
     def behaviour(self, folder, source):
         """A digest of its results on the rich inputs, and whether the tests pass. None if it hangs."""
         (folder / self.file).write_text(source)
+        shutil.rmtree((folder / self.file).parent / "__pycache__", ignore_errors=True)
         given = None if self.python else json.dumps(list(oracle_edits.rich_inputs(self.rich)))
-        pytest = f"PYTHONPATH=src:. {shlex.quote(sys.executable)} -m pytest -xq -c /dev/null --rootdir . {self.tests}"
+        pytest = f"PYTHONPATH=src:. {shlex.quote(sys.executable)} {PYTEST} {self.tests}"
         tests = pytest if self.python else f"node {shlex.quote(str(CACHE / 'node_modules/tape/bin/tape'))} {self.tests}"
         call = shlex.join([*map(str, self.tool), "call", self.function, self.rich])
         results = run(["sh", "-c", f"ulimit -c 0; ulimit -t {HANG_SECONDS}; {call}"], folder, given)
@@ -134,8 +136,8 @@ class Case:
             shutil.copytree(folder, saved, dirs_exist_ok=True)
             for edit in edits:
                 (folder / self.file).write_text(edit["source"])
-                answer = ours(folder, "try", "-m", edit["what"], program=program)[1]
-                found.append([answer["reason"], answer["why"]])
+                answer = json.loads(run([program, "try", "-m", edit["what"], "--json"], folder).stdout)
+                found.append([answer.get("reason", "no verdict"), answer.get("error") or answer["why"]])
                 shutil.rmtree(folder / ".auto-improve")  # so that each edit meets the original, even after a keep
                 shutil.copytree(saved, folder, dirs_exist_ok=True)
             ours(folder, "abort", program=program)
