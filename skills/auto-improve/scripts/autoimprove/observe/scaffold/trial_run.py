@@ -1,12 +1,14 @@
 """Run a drafted workload once, contained, to learn what its oracle should hold."""
 
 import contextlib
+import dataclasses
 import json
 import re
+import time
 from typing import Any
 
 from autoimprove.brief.load import FUNCTION_FILES
-from autoimprove.errors import Failure
+from autoimprove.errors import Failure, Rejected
 from autoimprove.observe.scaffold import covering_tests
 from autoimprove.run.session import Session
 from autoimprove.wording import listing
@@ -17,7 +19,8 @@ from autoimprove.workloads.function.untimed_pair import UntimedPair
 from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.scaling import ORIGINAL
 
-SECONDS, CALLS = 5.0, 10
+SECONDS = 15.0  # enough to build a small program or import a large library
+CALLS = 10
 # Room for a long sum taken in another order: such numbers have 16 and 7 digits.
 TOLERANCE, TOLERANCE_32_BITS = 1e-9, 1e-5
 FRACTION = re.compile(r"\d\.\d*[1-9]")
@@ -30,8 +33,12 @@ def oracle_keys(session: Session) -> tuple[dict[str, Any], list[str]]:
     workload = context.brief.workload
     keys: dict[str, Any] = {}
     to_do = []
-    with contextlib.suppress(Failure):  # the inputs are only a guess so far
-        results = _function_results(context) if workload.function else _command_output(context)
+    hurried = dataclasses.replace(context, deadline=time.monotonic() + SECONDS)
+    try:
+        results = _function_results(hurried) if workload.function else _command_output(hurried)
+    except (Failure, Rejected):  # the inputs are only a guess so far
+        to_do.append("set `oracle.tolerance` if the results hold floats; the workload did not run here")
+    else:
         if (FRACTION if workload.function else LONG_FRACTION).search(results):
             keys["tolerance"] = TOLERANCE_32_BITS if "float32" in results.lower() else TOLERANCE
             to_do.append("the results hold floats: delete `oracle.tolerance` if their last digits matter")
@@ -55,13 +62,12 @@ def _function_results(context: Context) -> str:
         shown = input_generator.scratch / "shown.json"
         pair.call(ORIGINAL, pair.generate("first", CALLS)[0], SECONDS)
         pair.ask(ORIGINAL, "give")
-        pair.ask(ORIGINAL, "show", SECONDS, index=0, to=str(shown))
+        pair.ask(ORIGINAL, "show", index=0, to=str(shown))
         results = json.dumps([call["result"] for call in json.loads(shown.read_bytes())])
     return re.sub(r'"(?:\\.|[^"\\])*"', lambda text: text[0] if "float32" in text[0].lower() else "", results)
 
 
 def _command_output(context: Context) -> str:
     sandbox, runner = Sandbox(context, "a", strict=True), Runner(context)
-    sandbox.patience = SECONDS
     runner.make_input(sandbox, context.brief.workload.inputs, fresh_seed())
     return runner.run(sandbox, context.original, fresh_seed()).outcome.stdout.text
