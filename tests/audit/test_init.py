@@ -10,6 +10,7 @@ import yaml
 from autoimprove.brief.load import load
 from autoimprove.errors import Misuse, Refused
 from autoimprove.observe import scaffold
+from autoimprove.observe.scaffold import signatures
 
 PARSER = """\
     def _clean(word):
@@ -52,6 +53,10 @@ def test_typescript_parameters_shape_the_generator(project, init):
     assert init("rank.ts")["workload"]["function"] == "rank.ts:rank"
     numbers, flags = generated(project)
     assert {type(number) for number in numbers} == {float} and {type(flag) for flag in flags.values()} == {bool}
+
+
+def test_a_commonjs_module_that_is_one_function_is_called_by_default():
+    assert list(signatures.functions("index.js", "module.exports = function (args, opts) {};")) == ["default"]
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

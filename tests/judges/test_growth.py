@@ -184,9 +184,9 @@ def test_a_command_is_run_on_larger_inputs(project):
     project.write("count.py", source).write("inputs.py", "import os\nprint(*os.urandom(200).hex(' ', 2).split())\n")
     workload = {"command": f"{PYTHON} count.py", "inputs": f"{PYTHON} inputs.py"}
     project.brief(target="count.py", workload=workload, metric="bytes", oracle={"same_as_original": True}).begin()
-    lost = project.attempt("print(len(set(open(0).read(9000).split())))\n")
+    lost = project.attempt("print(len(set(open(0).read(30000).split())))\n")
     assert lost.reason == "incorrect"
-    assert lost.why.startswith("on an input 10 times the usual size")
+    assert lost.why.startswith("on an input 100 times the usual size")
     assert "results and cost at 10 and 100 times the size" in project.attempt(source.partition("  #")[0]).checked
 
 

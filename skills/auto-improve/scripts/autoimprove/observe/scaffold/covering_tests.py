@@ -94,6 +94,10 @@ def _broken(original: Version, target: str, function: str) -> Version:
     if tree is None:
         return original.replace({target: b"throw new Error('the target was reached');\n"})
     functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
-    for node in [node for node in functions if function in ("", node.name)] or [tree]:
-        node.body = ast.parse("raise RuntimeError('the target was reached')").body
+    failing = ast.parse("raise RuntimeError('the target was reached')").body
+    chosen = [node for node in functions if function in ("", node.name)]
+    for node in chosen:
+        node.body = failing
+    if not chosen:
+        tree.body = failing
     return original.replace({target: ast.unparse(tree).encode()})

@@ -11,6 +11,7 @@ JS_FUNCTIONS = (
     rf"^(?P<export>export\s+(?P<default>default\s+)?)?(?:async\s+)?function\*?\s*(?P<name>[\w$]+){JS_PARAMETERS}",
     rf"^(?P<export>export\s+)?(?:const|let)\s+(?P<name>[\w$]+)\s*=\s*(?:async\s*)?(?:function)?{JS_PARAMETERS}",
     rf"^(?P<export>(?:module\.)?exports\.)(?P<name>[\w$]+)\s*=\s*(?:async\s*)?(?:function\s*\w*)?{JS_PARAMETERS}",
+    rf"^(?P<export>(?P<name>module)\.(?P<default>exports))\s*=\s*(?:async\s*)?(?:function\s*\w*)?{JS_PARAMETERS}",
 )
 
 
