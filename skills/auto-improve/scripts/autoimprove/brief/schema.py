@@ -19,8 +19,10 @@ Direction = Annotated[Literal["lower", "higher"], Meta(description="lower or hig
 
 
 Ignorable = Annotated[
-    list[Literal["order", "messages", "output", "logs", "state", "dtypes", "growth", "unreached"]],
-    Meta(description="some of: order, messages, output, logs, state, dtypes, growth, unreached"),
+    list[
+        Literal["order", "messages", "output", "logs", "state", "dtypes", "growth", "unreached", "seeds", "constants"]
+    ],
+    Meta(description="some of: order, messages, output, logs, state, dtypes, growth, unreached, seeds, constants"),
 ]
 
 
@@ -30,6 +32,9 @@ class WorkloadSpec(PromptSpec, kw_only=True):
     inputs: Command = ""
     record: Command = ""  # a command whose calls of `function` are recorded and varied, in place of `inputs`
     build: Command = ""
+    setup: Command = ""  # prepares each input, off the clock
+    score: Command = ""  # runs after `command` and prints the metric; it alone may read `holdout.files`
+    runs: Count = 1  # how many runs of one build must repay extra work in the build
     timeout: Amount | None = None
     python: str = ""
     node: str = ""
@@ -41,6 +46,7 @@ class WorkloadSpec(PromptSpec, kw_only=True):
 class Metric(Struct, kw_only=True):
     name: str = ""
     printed: str = ""
+    pattern: str = ""  # a regular expression whose one group is the printed number
     better: Direction = "lower"
 
     @property
@@ -62,6 +68,7 @@ class Oracle(Struct, kw_only=True):
     must_not: Texts = []
     may_drop: Texts = []  # facts of prose that need not survive; `*` stands for any text
     wordings: Annotated[dict[str, list[str]], Meta(description="lines such as `30 days: [a month, thirty days]`")] = {}
+    pinned: Texts = []  # names in a Python target whose statements and functions may not change
     ignore: Ignorable = []
     valid: Reference = ""  # says which searched inputs a real caller could send
     checks: Count = 400  # fresh inputs that a function must get right before it is kept
@@ -74,6 +81,7 @@ class Oracle(Struct, kw_only=True):
 class Holdout(PromptHoldoutSpec, kw_only=True):
     inputs: Command = ""
     command: Command = ""
+    files: Texts = field(default_factory=list)  # globs of files that neither proposers nor the target may read
 
 
 class Budget(Struct, kw_only=True):
