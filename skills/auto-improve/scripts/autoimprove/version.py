@@ -1,9 +1,10 @@
 """The exact state of the target files: what is judged, stored and put back."""
 
 import difflib
+import functools
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -72,35 +73,67 @@ def _write_in_place(path: Path, data: bytes, mode: int) -> None:
         path.chmod(mode)
 
 
-class Version(msgspec.Struct, frozen=True):
+ABSENT = FileState(None)
+
+
+class Version(msgspec.Struct, frozen=True, dict=True):
+    """Versions of a folder may have different files. One that the original has is always listed, if only as absent."""
+
     files: dict[str, FileState]  # by path from the project's root
 
     @classmethod
     def read(cls, root: Path, names: Iterable[str]) -> Self:
         return cls({name: FileState.read(root / name) for name in names})
 
-    @property
+    @functools.cached_property
     def id(self) -> str:
-        return digest(msgspec.msgpack.encode(self, order="deterministic"))[:16]
+        present = {name: state for name, state in self.files.items() if state != ABSENT}
+        return digest(msgspec.msgpack.encode({"files": present}, order="deterministic"))[:16]
 
-    def replace(self, contents: dict[str, bytes]) -> "Version":
-        """This version with other bytes in some of its files."""
-        changed = {name: msgspec.structs.replace(self.files[name], data=data) for name, data in contents.items()}
-        return Version(self.files | changed)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Version) and not self.changed(other)
+
+    def state(self, name: str) -> FileState:
+        return self.files.get(name, ABSENT)
+
+    def changed(self, after: "Version") -> list[str]:
+        """Deleted files come first, since a folder may take the name of one."""
+        names = [name for name in self.files | after.files if self.state(name) != after.state(name)]
+        return sorted(names, key=lambda name: after.state(name).data is not None)
+
+    def replace(self, contents: Mapping[str, bytes | None]) -> "Version":
+        """This version with other bytes in some files. None deletes one."""
+        files = dict(self.files)
+        for name, data in contents.items():
+            files[name] = ABSENT if data is None else msgspec.structs.replace(self.state(name), data=data)
+        return Version(files)
 
     def diff(self, after: "Version") -> bytes:
         """A patch for `git apply` or `patch -p1`."""
+        changes = [(os.fsencode(name), self.state(name), after.state(name)) for name in self.changed(after)]
+        adds_or_deletes = any(None in (old.data, new.data) for _, old, new in changes)
         parts = []
-        for name, new in after.files.items():
-            old, path = self.files.get(name, FileState(None)), os.fsencode(name)
-            if old.data != new.data and b"\0" in (old.data or b"") + (new.data or b""):
+        for path, old, new in changes:
+            if old.data == new.data:
+                continue
+            if b"\0" in (old.data or b"") + (new.data or b""):
                 parts.append(b"Binary file %s differs\n" % path)
                 continue
-            lines = difflib.diff_bytes(
-                difflib.unified_diff, _lines(old.data), _lines(new.data), b"a/%s\t" % path, b"b/%s\t" % path
-            )
+            if adds_or_deletes:  # only git's headers can say that of an empty file
+                parts.append(_git_header(path, old, new))
+            source = b"/dev/null" if old.data is None else b"a/%s\t" % path
+            result = b"/dev/null" if new.data is None else b"b/%s\t" % path
+            lines = difflib.diff_bytes(difflib.unified_diff, _lines(old.data), _lines(new.data), source, result)
             parts += [line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines]
         return b"".join(parts)
+
+
+def _git_header(path: bytes, old: FileState, new: FileState) -> bytes:
+    header = b"diff --git a/%s b/%s\n" % (path, path)
+    if None not in (old.data, new.data):
+        return header
+    verb, state = (b"new", new) if old.data is None else (b"deleted", old)
+    return header + b"%s file mode %d\n" % (verb, 100755 if state.mode & stat.S_IXUSR else 100644)
 
 
 def _lines(data: bytes | None) -> list[bytes]:

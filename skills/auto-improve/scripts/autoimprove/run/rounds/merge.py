@@ -12,16 +12,19 @@ MERGE_SECONDS = 60  # it takes milliseconds, so this only guards against a hang
 
 def merge(base: Version, ours: Version, theirs: Version) -> Version | None:
     """None if they conflict, or if they edit the same file and git is not installed."""
-    contents = {}
-    for name in base.files:
-        mine, old, other = (version.files[name].data or b"" for version in (ours, base, theirs))
+    for name in base.changed(theirs):
+        mine, old, other = (version.state(name).data for version in (ours, base, theirs))
         if other in (old, mine):
             continue
-        merged = other if mine == old else _merge_text(mine, old, other)
-        if merged is None:
+        if mine is None and old is None:
+            ours = Version(ours.files | {name: theirs.state(name)})
+        elif mine == old:
+            ours = ours.replace({name: other})
+        elif mine is None or other is None or (merged := _merge_text(mine, old or b"", other)) is None:
             return None
-        contents[name] = merged
-    return ours.replace(contents)
+        else:
+            ours = ours.replace({name: merged})
+    return ours
 
 
 def _merge_text(*texts: bytes) -> bytes | None:
