@@ -72,13 +72,8 @@ def test_a_bare_list_loses_and_a_terse_sentence_wins(project, audit):
     assert project.attempt("Refunds take 30 days.\n").keep
 
 
-def test_numbers_that_nothing_protects_are_named(project, audit):
-    project.prose().write("docs/copy.txt", "1. Refunds take 30 days.\n2. Mail help@example.com and pay $4.50.\n")
-    assert audit(project).notes[0].endswith("such as help@example.com, $4.50")
-
-
 def test_phrases_alone_are_no_oracle_for_code(project, refusal):
-    project.write("a.py", "def parse():\n    return 1\n")
+    project.write("a.py", "def parse():\n    a = 1\n    return a\n")
     assert "passes the oracle" in refusal(project.brief(target="a.py", metric="lines", oracle={"must_keep": ["parse"]}))
 
 

@@ -8,11 +8,11 @@ import os
 import re
 import unicodedata
 import warnings
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from autoimprove import extras
-from autoimprove.errors import Failure, NotReady, Problem
+from autoimprove.errors import Failure
 from autoimprove.files import cache_folder, write_atomically
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -51,19 +51,32 @@ def lines(name: str, text: str) -> int:
     return sum(math.ceil(len(line.strip()) / LINE_WIDTH) for line in code.split("\n"))
 
 
-def _without_comments(name: str, text: str) -> str:
+def lexer_for(name: str, text: str) -> Any:
+    """None for a language that Pygments does not know."""
     extras.need("metrics")
     from pygments.lexers import get_lexer_for_filename
-    from pygments.token import Comment, Punctuation, String
     from pygments.util import ClassNotFound
 
     try:
-        lexer = get_lexer_for_filename(name, text)
+        return get_lexer_for_filename(name, text)
     except ClassNotFound:
+        return None
+
+
+def is_comment(kind: Any) -> bool:
+    from pygments.token import Comment
+
+    return kind in Comment and kind not in (Comment.Preproc, Comment.PreprocFile)
+
+
+def _without_comments(name: str, text: str) -> str:
+    if not (lexer := lexer_for(name, text)):
         return text
+    from pygments.token import Punctuation, String
+
     kept = []
     for kind, piece in lexer.get_tokens(text):
-        if kind in Comment and kind not in (Comment.Preproc, Comment.PreprocFile):
+        if is_comment(kind):
             piece = "\n" * piece.count("\n")
         elif kind in Punctuation and name.endswith(".py"):
             piece = piece.replace(";", "\n")
@@ -79,8 +92,8 @@ def _docstrings(name: str, text: str) -> set[str]:
     return {node.value for node in lone if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 
-def decisions(name: str, code: str) -> int:
-    """Wherever they stand, so that neither inlining a function nor extracting one changes the count."""
+def decisions(name: str, code: str) -> int | None:
+    """Wherever they stand, so that inlining or extracting a function changes nothing. None for an unknown language."""
     if name.endswith(".py") and (tree := python_tree(name, code)):
         return sum(map(_python_decisions, ast.walk(tree)))
     extras.need("metrics")
@@ -89,7 +102,7 @@ def decisions(name: str, code: str) -> int:
 
     language = get_reader_for(re.sub(r"\.[cm]([jt]s)$", r".\1", name))
     if language is None:
-        raise NotReady([Problem("metric", f"complexity cannot be counted in {name}", "use `lines` or `bytes`")])
+        return None
     # Only lizard's tokens are used: its totals obey comments such as "GENERATED CODE".
     conditions = language(lizard.FileInfoBuilder(name)).conditions
 
@@ -126,7 +139,11 @@ def _tokenizer() -> Any:
     if not saved.exists():
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:
-            write_atomically(saved, Tokenizer.from_pretrained(TOKENIZER).to_str().encode())
+            from huggingface_hub import hf_hub_download
+
+            # Not into the library's own cache, which a sandbox may have made read-only.
+            fetched = hf_hub_download(TOKENIZER, "tokenizer.json", cache_dir=cache_folder() / "hub")
+            write_atomically(saved, Path(fetched).read_bytes())
         except Exception as error:  # the library raises nothing narrower
             fix = f"connect to huggingface.co once, or put any model's tokenizer.json at {saved}"
             raise Failure(f"cannot fetch the tokenizer of {TOKENIZER}: {error}", fix) from None

@@ -12,12 +12,14 @@ JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
 def check(context: Context, candidate: Version) -> None:
-    for file, state in context.original.files.items():
-        before, after = state.data, candidate.files[file].data
-        if before is None or after is None or before == after:
+    for file in context.original.changed(candidate):
+        if candidate.state(file).data is None and _is_named(context, file):
+            raise Rejected("incorrect", f"{file} was deleted")  # only a folder or a glob may lose files
+        before, after = context.original.state(file).data, candidate.state(file).data or b""
+        if before is None:
             continue
         if file.endswith(".py"):
-            broken = _python(context, file, before, after)
+            broken = _python(context, candidate, file, before, after)
         elif file.endswith(JAVASCRIPT):
             from autoimprove.workloads.text import javascript_exports
 
@@ -29,7 +31,11 @@ def check(context: Context, candidate: Version) -> None:
             raise Rejected("incorrect", f"in {file}, {listing(broken)}.\n{advice}")
 
 
-def _python(context: Context, file: str, before: bytes, after: bytes) -> list[str]:
+def _is_named(context: Context, file: str) -> bool:
+    return all("*" not in target for target in context.brief.target) or file in map(context.path, context.brief.target)
+
+
+def _python(context: Context, candidate: Version, file: str, before: bytes, after: bytes) -> list[str]:
     from autoimprove.workloads.text import counts, python_names
 
     old, new = counts.python_tree(file, before), counts.python_tree(file, after)
@@ -39,8 +45,14 @@ def _python(context: Context, file: str, before: bytes, after: bytes) -> list[st
     in_package = str(path.with_name("__init__.py")) in _beside(context, path)
     is_script = path.name == "__main__.py" or (not in_package and _is_run(path, context.brief.workload.command))
     public = python_names.public(old, path.name, is_script, in_package)
+    if not _is_named(context, file) and re.match(r"_[^_]", _module(path)):
+        public = set()  # a private module of a folder may be split, renamed or merged
     found = python_names.changes(old, new)
-    return [what for name, what in found if name in public or _is_used_elsewhere(context, path, name)]
+    return [what for name, what in found if name in public or _is_used_elsewhere(context, candidate, path, name)]
+
+
+def _module(path: PurePosixPath) -> str:
+    return path.parent.name if path.stem == "__init__" else path.stem
 
 
 def _beside(context: Context, path: PurePosixPath) -> list[str]:
@@ -51,8 +63,10 @@ def _is_run(path: PurePosixPath, command: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}\b|-m +{re.escape(path.stem)}\b", command))
 
 
-def _is_used_elsewhere(context: Context, path: PurePosixPath, name: str) -> bool:
-    module = re.escape(path.parent.name if path.stem == "__init__" else path.stem)
+def _is_used_elsewhere(context: Context, candidate: Version, path: PurePosixPath, name: str) -> bool:
+    module = re.escape(_module(path))
     use = re.compile(rf"\b{module}\.{name}\b|\b{module} +import +(\([^)]*|.*)\b{name}\b".encode())
     others = [file for file in context.frozen.mentioning(name) if file not in context.original.files]
-    return any(use.search(context.frozen.read(file)) for file in others if file.endswith(".py"))
+    sources = {file: context.frozen.read(file) for file in others}
+    sources |= {file: state.data or b"" for file, state in candidate.files.items() if file != str(path)}
+    return any(name.encode() in code and use.search(code) for file, code in sources.items() if file.endswith(".py"))
