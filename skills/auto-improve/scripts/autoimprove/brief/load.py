@@ -1,5 +1,6 @@
 """Load a brief, and check what can be checked without running anything."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,7 @@ def load(path: Path) -> Brief:
     data = _expand_short_forms(read_yaml(path))
     problems: list[Problem] = []
     brief = fill(Brief, data, problems)
+    brief.target = [os.path.join(name, "**") if (path.parent / name).is_dir() else name for name in brief.target]
     # A key that was unreadable or misspelt is not also reported as missing.
     named = {key for p in problems for key in re.findall(r"`([\w.]+)`", f"{p.message} {p.fix}")}
     named |= {key.split(".")[0] for key in named}
@@ -74,7 +76,8 @@ def _oracle(brief: Brief) -> Iterator[Problem]:
     if oracle.valid and not brief.workload.function:
         yield problem("oracle.valid", "applies only to the inputs of a `workload.function`", "remove it")
     # A frozen evaluator or an eval set is an oracle in itself; the audit tests whether it holds.
-    if not (checks_results or oracle.command or oracle.must_keep or brief.is_prompt or brief.metric.printed):
+    keeps_facts = oracle.must_keep or brief.metric.name in ("words", "grade")
+    if not (checks_results or oracle.command or keeps_facts or brief.is_prompt or brief.metric.printed):
         fix = "add `same_as_original: true`, `properties`, a test `command`, or `must_keep` for prose"
         yield problem("oracle", "is missing, so a broken target would win", fix)
 
@@ -87,12 +90,14 @@ def _budget(brief: Brief) -> Iterator[Problem]:
 def _workload(brief: Brief) -> Iterator[Problem]:
     workload = brief.workload
     if not brief.target:
-        yield problem("target", "is missing", "name the file that may change")
+        yield problem("target", "is missing", "name the file, folder or glob that may change")
     if sum(map(bool, (workload.function, workload.command, workload.prompt))) > 1:
         yield problem("workload", "names more than one thing to run", "keep one of `function`, `command` and `prompt`")
     if bool(workload.prompt) != bool(workload.eval_set):
         yield problem("workload", "needs both `prompt` and `eval_set`", "run `autoresearch-prompt init`")
-    if not workload.inputs and (workload.function or "{input}" in workload.command):
+    if workload.record and (workload.inputs or not workload.function):
+        yield problem("workload.record", "goes with a `function`, in place of `inputs`", "give `function` and `record`")
+    if not (workload.inputs or workload.record) and (workload.function or "{input}" in workload.command):
         fix = "name a generator, such as judge/inputs.py:generate" if workload.function else "give a command"
         yield problem("workload.inputs", "is missing", f"{fix} that makes one fresh input")
     for path in workload.writes:
@@ -107,7 +112,7 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     if workload.function:
         references |= {"workload.inputs": workload.inputs, "holdout.inputs": brief.holdout.inputs}
         references["oracle.valid"] = brief.oracle.valid
-    paths = [("target", target) for target in brief.target]
+    paths = [("target", target) for target in brief.target if "*" not in target]
     paths += [("workload.eval_set", workload.eval_set), ("holdout.eval_set", brief.holdout.eval_set)]
     targets = {(folder / target).resolve() for target in brief.target}
     for key, reference in references.items():

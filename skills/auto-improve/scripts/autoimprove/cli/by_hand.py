@@ -28,8 +28,8 @@ def snapshot(file: Path) -> None:
 def revert(file: Path) -> None:
     """Put one file back, and touch nothing else.
 
-    It goes back to its snapshot. In an open run, a target goes back to the incumbent, and a protected file to its
-    state at `start`. The bytes that this replaces are saved.
+    It goes back to its snapshot. In an open run, a target, or a folder of them, goes back to the incumbent, and a
+    protected file to its state at `start`. The bytes that this replaces are saved.
     """
     from autoimprove.run import snapshot
 
@@ -39,7 +39,7 @@ def revert(file: Path) -> None:
 
 
 @click.command()
-@click.argument("target", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("target", type=click.Path(exists=True, path_type=Path))
 @json_option
 def isolation(target: Path) -> None:
     """Say whether a run on TARGET would mix with uncommitted work."""

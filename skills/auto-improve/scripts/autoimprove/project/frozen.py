@@ -1,5 +1,6 @@
 """The project as it stood at `start`, in one SQLite file from which private copies are made."""
 
+import contextlib
 import os
 import shutil
 import sqlite3
@@ -104,4 +105,7 @@ class Frozen:
                 os.close(file)
 
     def discard_copies(self) -> None:
-        shutil.rmtree(self.workspace.parent, ignore_errors=True)
+        from autoimprove.project.mirror import remove  # which builds on this module
+
+        with contextlib.suppress(OSError):
+            remove(self.workspace.parent)

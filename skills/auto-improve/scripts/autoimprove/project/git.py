@@ -156,6 +156,11 @@ def ignored(root: Path) -> set[str]:
     return {path.rstrip("/") for path in _split(listing)}
 
 
+def ignores(root: Path, path: str) -> bool:
+    """The file need not exist. Without GitPython, like `_status`."""
+    return subprocess.run(["git", "check-ignore", "-q", f"./{path}"], cwd=root, capture_output=True).returncode == 0
+
+
 def blobs(root: Path, commit: str, paths: list[str] | None = None) -> dict[str, Blob]:
     """What a commit holds at these paths, or at all. One that is empty or has been pruned holds nothing."""
     if not commit or not _exists(root, f"{commit}^{{commit}}"):
@@ -193,11 +198,11 @@ def signs_commits(root: Path) -> bool:
 
 def commit(root: Path, paths: list[str], message: str) -> None:
     """Of these paths alone; whatever else is staged stays staged."""
-    new = sorted(set(paths) - tracked(root))
+    new = [path for path in sorted(set(paths) - tracked(root)) if os.path.lexists(root / path)]
     if new:
         _read(root, "add", "--intent-to-add", *_only(new))
     try:
-        if _status(root, "--porcelain", *_only(paths)):
+        if paths and _status(root, "--porcelain", *_only(paths)):
             options = "--quiet", "--only", "--cleanup=verbatim", "--file=-"
             _read(root, "commit", *options, *_only(paths), stdin=message.encode())
     except Failure:

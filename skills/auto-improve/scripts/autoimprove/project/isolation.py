@@ -1,6 +1,7 @@
 """Keep a run apart from a person's unfinished work."""
 
 import contextlib
+import dataclasses
 import itertools
 import os
 import shutil
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from autoimprove.brief import FILE_NAME
 from autoimprove.errors import Refused
-from autoimprove.project import git
+from autoimprove.project import git, target_files
 from autoimprove.project.inventory import Inventory
 from autoimprove.project.layout import Project
+from autoimprove.project.scope import base_of
 from autoimprove.wording import listing
 
 
@@ -35,7 +37,7 @@ def check(root: Path, targets: list[str], exempt: set[str]) -> str:
         return "nothing has been committed yet; the run store holds every version"
     if git.is_worktree(repository):
         return "a dedicated worktree"
-    folders = tuple({os.path.join(os.path.dirname(target), "") for target in targets})
+    folders = tuple({os.path.join(base_of(os.path.join(os.path.dirname(target), "*")), "") for target in targets})
     changed = [os.path.relpath(repository / path, root) for path in git.changed(repository, untracked=False)]
     if dirty := [path for path in changed if path.startswith(folders) and path not in exempt]:
         worktree = ", or run `auto-improve start --worktree`, which carries them into a new worktree"
@@ -52,11 +54,12 @@ def check_target(target: Path) -> str:
     """The same check by hand. A brief nearby, and the judge that it names, are set aside as `start` would."""
     from autoimprove.brief.load import load  # YAML is slow to import, and every try imports this module
 
+    target = target / "**" if target.is_dir() else target
     folder, exempt = target.parent.resolve(), set[str]()
     root = git.top(folder) or folder
     for brief_file in (parent / FILE_NAME for parent in (folder, *folder.parents) if parent.is_relative_to(root)):
         with contextlib.suppress(Refused):
-            exempt |= Project.around(brief_file, load(brief_file)).judge_files()
+            exempt |= target_files.with_members(Project.around(brief_file, load(brief_file))).judge_files()
     return check(root, [os.path.relpath(folder / target.name, root)], exempt)
 
 
@@ -76,7 +79,7 @@ def new_worktree(project: Project) -> Iterator[Project]:
     git.add_worktree(root, tree, branch)
     try:
         _carry_over(project, tree)
-        yield Project(tree, project.brief_path, project.brief)
+        yield dataclasses.replace(project, root=tree)
     except BaseException:
         git.remove_worktree(root, tree, branch)
         raise

@@ -12,10 +12,10 @@ from autoimprove.brief.schema import file_of
 from autoimprove.errors import NotReady, Problem
 from autoimprove.project import git
 from autoimprove.project.named_paths import named_by
+from autoimprove.project.scope import TEST_FILE, Scope
 
 LITTER = {"..", "__pycache__", ".pytest_cache", ".hypothesis", ".auto-improve", ".git", ".DS_Store"}
 PRODUCT_FOLDERS = {"node_modules", ".venv", "dist", "build"}
-TEST_FILE = r"(.*[._-])?(tests?|spec)([._-].*)?"
 
 
 @dataclass
@@ -23,6 +23,9 @@ class Project:
     root: Path
     brief_path: str  # from the root, like every path here
     brief: Brief
+    # Where a folder or a glob is the target: the files that it had at `start`, and those that it passes over.
+    members: frozenset[str] = frozenset()
+    left_out: frozenset[str] = frozenset()
 
     @classmethod
     def around(cls, brief_file: Path, brief: Brief) -> Self:
@@ -43,12 +46,30 @@ class Project:
 
     @property
     def targets(self) -> list[str]:
+        """Files and patterns."""
         return list(dict.fromkeys(map(self.path, self.brief.target)))
 
     @property
     def mutable(self) -> set[str]:
-        """The targets, and what they point to if they are links."""
-        return {*self.targets, *(os.path.relpath((self.root / name).resolve(), self.root) for name in self.targets)}
+        """The target's files, and what they point to if they are links."""
+        named = Scope(self.targets).named
+        return {*self.members, *named, *(os.path.relpath((self.root / name).resolve(), self.root) for name in named)}
+
+    def judging_files(self) -> set[str]:
+        """The part of the judge that stays so inside a target folder.
+
+        What is measured there is source, and so is what a command names only by a glob, as `cc src/*.c test.c` does.
+        """
+        workload, oracle, holdout = self.brief.workload, self.brief.oracle, self.brief.holdout
+        generators = [workload.inputs, holdout.inputs]
+        evaluator = workload.command if self.brief.metric.printed else ""
+        commands = [oracle.command, holdout.command, workload.record, evaluator]
+        references = [oracle.properties, oracle.valid]
+        (references if workload.function else commands).extend(generators)
+        named = self._named_by(*(re.sub(r"\S*\*\S*", "", command) for command in commands))
+        files = {path for path in named if not self._is_folder(path)}
+        files |= {self.path(file_of(reference)) for reference in references if reference}
+        return files | self.sealed_files() | self.protect_matches() | {self.brief_path}
 
     def judge_files(self) -> set[str]:
         return self._visible_judge() | self.holdout_files()
@@ -90,7 +111,8 @@ class Project:
 
     def _visible_paths(self) -> set[str]:
         workload = self.brief.workload
-        commands = [self.brief.oracle.command, workload.command, "" if workload.function else workload.inputs]
+        generator = workload.record if workload.function else workload.inputs
+        commands = [self.brief.oracle.command, workload.command, generator]
         return self.code_files() | self._paths(workload.eval_set) | {self.brief_path} | self._named_by(*commands)
 
     def _holdout_paths(self) -> set[str]:
@@ -103,7 +125,7 @@ class Project:
     def _holdout_part_of(self, path: str) -> set[str]:
         """To seal all of a folder that the search works in would take away what the search needs."""
         is_program = self._is_binary(path) and os.access(self.root / path, os.X_OK)
-        if is_program or path == "." or _holds_any(path, self.mutable | {self.brief_path}):
+        if is_program or path == "." or _holds_any(path, {*self.mutable, *self.targets, self.brief_path}):
             return set()
         if self._is_folder(path) and _holds_any(path, visible := self._visible_paths()):
             tests = {file for file in self._files({path}) if re.fullmatch(TEST_FILE, os.path.basename(file))}

@@ -75,7 +75,7 @@ def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str])
     def is_allowed(entry: Entry) -> bool:
         if entry.path in named or any(fnmatchcase(entry.path, p) or fnmatchcase(entry.path, f"{p}/*") for p in asked):
             return True
-        if entry.ignored or entry.path in ignored or _holds_credentials(entry.path):
+        if entry.ignored or entry.path in ignored or holds_credentials(entry.path):
             return False
         return entry.path in tracked or _is_harmless_source(frozen, entry)
 
@@ -102,7 +102,7 @@ def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str])
     return share
 
 
-def _holds_credentials(path: str) -> bool:
+def holds_credentials(path: str) -> bool:
     return bool(re.search(rf"(^|/)({CREDENTIALS})(/|$)", path))
 
 
@@ -111,10 +111,10 @@ def _is_harmless_source(frozen: Frozen, entry: Entry) -> bool:
     if entry.kind != "file" or "/." in f"/{entry.path}":
         return False
     text = frozen.read(entry.path).decode(errors="replace")
-    return _is_source(entry.path, text) and not any(secret_values.in_source(entry.path, text))
+    return is_source(entry.path, text) and not any(secret_values.in_source(entry.path, text))
 
 
-def _is_source(path: str, text: str) -> bool:
+def is_source(path: str, text: str) -> bool:
     return bool(re.fullmatch(SOURCE, os.path.basename(path))) or text.startswith("#!")
 
 
@@ -127,7 +127,7 @@ def redact_secrets_of(frozen: Frozen) -> None:
 def _secrets(frozen: Frozen) -> Iterator[secret_values.Secret]:
     """Must raise no Failure, which would ask for the secrets again."""
     files = sorted(frozen.small_files(LARGEST_SEARCHED), key=lambda entry: entry.path.count("/"))
-    credentials = [entry.path for entry in files if _holds_credentials(entry.path)]
+    credentials = [entry.path for entry in files if holds_credentials(entry.path)]
     settings = [entry.path for entry in files if re.search(SETTINGS, os.path.basename(entry.path))]
     ignored = [entry.path for entry in files if entry.ignored]
     for path in dict.fromkeys(path for paths in (credentials, settings, ignored) for path in paths[:MOST_SEARCHED]):
@@ -137,7 +137,7 @@ def _secrets(frozen: Frozen) -> Iterator[secret_values.Secret]:
             continue
         if path in credentials:
             yield from secret_values.in_credentials(path, text)
-        elif _is_source(path, text):
+        elif is_source(path, text):
             yield from secret_values.in_source(path, text)
         else:
             yield from secret_values.in_settings(path, text)

@@ -65,19 +65,18 @@ class Agent(Proposer):
         return target
 
     def propose(self, briefing: Briefing) -> Proposal:
-        drafts = {name: self.draft_name(name) for name in briefing.incumbent.files}
-        with self.scratch.holding(briefing.incumbent, drafts) as root:
-            result = self._run(briefing, root, drafts)
+        with self.scratch.holding(briefing.incumbent, self.draft_name) as root:
+            result = self._run(briefing, root)
             ending = self.ending(result)
             self._log(result.log.decode(errors="replace") + ending.said)
             usd = self.assumed_usd(briefing.usd_left) if ending.usd is None else ending.usd
             try:
-                version = take_target(root, briefing.incumbent, drafts)
+                version = take_target(self.session.store, root, briefing.incumbent, self.draft_name)
             except NoProposal as lack:
                 raise NoProposal(lack.why, usd) from None
         changed = version != briefing.incumbent
         denied = {root / path for path in ending.denied}
-        blocked = [name for name, draft in drafts.items() if denied & {root / name, root / draft}]
+        blocked = [name for name in briefing.incumbent.files if denied & {root / name, root / self.draft_name(name)}]
         if blocked and not changed:
             self.session.store.spend(usd)
             raise Failure(
@@ -92,7 +91,8 @@ class Agent(Proposer):
         note = last_line or f"an edit by {figures.one_line(self.name, 60)}"
         return Proposal(figures.one_line(redact(note), 200), version, usd)
 
-    def _run(self, briefing: Briefing, root: Path, drafts: dict[str, str]) -> process.Result:
+    def _run(self, briefing: Briefing, root: Path) -> process.Result:
+        drafts = {name: self.draft_name(name) for name in self.session.store.run.targets}
         cwd, prompt, output = root / self.folder, root.parent / "briefing.md", root.parent / "output"
         cwd.mkdir(parents=True, exist_ok=True)
         targets = [os.path.relpath(root / draft, cwd) for draft in drafts.values()]

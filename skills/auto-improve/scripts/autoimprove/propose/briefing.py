@@ -11,6 +11,7 @@ from autoimprove.run import budget
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.run.store import Store
+from autoimprove.workloads.text import text_oracle
 
 PROGRAM = "program.md"
 RECENT, HOT_SPOTS, NEAR_MISSES, FEEDBACK = 10, 8, 3, 10
@@ -52,7 +53,8 @@ def briefings(session: Session, count: int, seconds: float, usd: float | None) -
         rules=_rules(store),
         instructions=read_text(program) if program.is_file() else "",
         profile=[advice.hot_spot_line(spot) for spot in advice.hot_spots(store, HOT_SPOTS)],
-        history=([f"earlier: {earlier}"] if earlier else []) + [_story(made) for made in recent],
+        history=([f"earlier: {earlier}"] if earlier else [])
+        + [_story(made, quoting=not run.brief.workload.record) for made in recent],
         near_misses=[_near_miss(store, made) for made in advice.near_misses(store, NEAR_MISSES)],
         feedback=[screens.remark(store, given) for given in store.feedback()[-FEEDBACK:]],
         paired=budget.paired_is_due(run),
@@ -65,7 +67,7 @@ def briefings(session: Session, count: int, seconds: float, usd: float | None) -
 def _direction(store: Store, place: int) -> str:
     """Each round starts where the last one stopped, so that a narrow run covers them all."""
     brief = store.run.brief
-    is_code = brief.runs_code or brief.metric.name == "complexity"
+    is_code = brief.runs_code or brief.metric.name in ("complexity", "nodes")
     directions = CODE_DIRECTIONS if is_code else TEXT_DIRECTIONS
     direction = directions[(store.count() + place) % len(directions)]
     lap = place // len(directions)
@@ -81,12 +83,16 @@ def _rules(store: Store) -> list[str]:
     has_inputs = brief.runs_code or brief.is_prompt
     rules = [
         f"The metric is {metric.label}, of `{measured}`. It is {now} now, and {metric.better} is better.",
+        store.scope.patterns and "You may edit, add and delete files of the target, but not tests or the judge.",
         least and f"A gain under about {least:.1%} is unlikely to be kept.",
         oracle.compares and "On any input, results, errors and changes to arguments must match the original's.",
         oracle.tolerance and f"Numbers may differ by a tolerance of {oracle.tolerance:g}.",
         oracle.properties and f"The checks in `{oracle.properties}` must hold.",
         oracle.command and f"`{oracle.command}` must pass.",
         oracle.must_keep and f"It must keep: {', '.join(f'`{text}`' for text in oracle.must_keep)}",
+        text_oracle.is_prose_run(brief) and "Code, links, and numbers with their units must stay as they are.",
+        *(f"`{phrase}` may be worded as: {', '.join(others)}" for phrase, others in oracle.wordings.items()),
+        oracle.may_drop and f"It may drop: {', '.join(f'`{text}`' for text in oracle.may_drop)}",
         oracle.must_not and f"It must not hold: {', '.join(f'`{text}`' for text in oracle.must_not)}",
         *(f"{name} may get worse by {guard.limit:.1%} at most." for name, guard in brief.guards.items()),
         has_inputs and "It is judged on inputs that you cannot see, so special cases win nothing.",
@@ -94,11 +100,12 @@ def _rules(store: Store) -> list[str]:
     return [rule for rule in rules if isinstance(rule, str) and rule]
 
 
-def _story(made: Try) -> str:
+def _story(made: Try, quoting: bool) -> str:
+    """Why a try lost quotes inputs and results, which are private if they were recorded."""
     verdict = made.verdict
     ending = "kept" if verdict.keep else f"reverted, {verdict.reason}"
     gain = "" if verdict.gain is None else f", gain {figures.gain(verdict)}"
-    why = redact(verdict.why)  # older versions stored it as it was
+    why = redact(verdict.why) if quoting else ""  # older versions stored it as it was
     if len(why) > WHY_LETTERS:
         why = f"{why[: WHY_LETTERS // 2]}\n...\n{why[-WHY_LETTERS // 2 :]}"
     return f"try {made.number} ({ending}{gain}): {figures.one_line(made.note, 200)}\n{why}".rstrip()

@@ -126,7 +126,7 @@ def _prepared(session: Session, folder: dict[str, play.Contents], width: int) ->
     left = []
     for name, contents in folder.items():
         # A file that is only a copy of the original's is no edit, and must not undo an earlier keep.
-        edits = {path: data for path, data in contents.items() if data != original.files[path].data}
+        edits = {path: data for path, data in contents.items() if data != original.state(path).data}
         if not any((incumbent.id, incumbent.replace(edits).id) in judged for incumbent in incumbents):
             left.append((_idea(name), edits))
     for first in range(0, len(left), width):

@@ -10,6 +10,7 @@ from autoimprove.models import Model, Outage, Request, Settings, Usage, Wallet
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.study import failure_report
 from autoimprove.run.session import Session
+from autoimprove.version import Version
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
 
 SYSTEM = """\
@@ -24,6 +25,8 @@ the whole file
 </file>"""
 FILE = re.compile(r'<file name="([^"\n]*)">\n?(.*?)\n?</file>(?=\s*(?:<file name="|(?!.*</file>)))', re.DOTALL)
 THINKING_TOKENS = 4096
+MOST_SHOWN = 60_000  # bytes of a folder: about 15,000 tokens to read, and twice that as room to write
+FOLDER = 'To add a file, give it under a new name. To delete one, write <delete name="NAME"/> before the files.'
 
 
 class ModelProposer(Proposer):
@@ -38,14 +41,25 @@ class ModelProposer(Proposer):
         return Model(self.name, settings=self.settings).price(Usage(1, 1)) is not None
 
     def most_usd(self, allowed: float | None) -> float:
-        target = b"".join(state.data or b"" for state in self.session.incumbent.files.values()).decode(errors="replace")
+        target = "".join(self._texts(self.session.incumbent, "").values())
         most = Model(self.name, settings=self.settings).most_cost(Request(target, SYSTEM, (), _room([target]))) or 0.0
         return most if allowed is None else min(most, allowed)
 
+    def _texts(self, version: Version, briefing: str) -> dict[str, str]:
+        """Of a large folder: the files that the briefing names, as its hot spots do, then any others that fit."""
+        scope, room, texts = self.session.store.scope, MOST_SHOWN, dict[str, str]()
+        present = {name: state.data for name, state in version.files.items() if state.data is not None}
+        for name in sorted(present, key=lambda name: (name not in briefing, -len(present[name]))):
+            if name in scope.named or len(present[name]) <= room or not texts:
+                texts[name] = files.decode(present[name], name)
+                room -= len(present[name])
+        return texts
+
     def propose(self, briefing: Briefing) -> Proposal:
         store, incumbent = self.session.store, briefing.incumbent
-        texts = {name: files.decode(state.data or b"", name) for name, state in incumbent.files.items()}
+        texts = self._texts(incumbent, briefing.text())
         parts = [briefing.text(), *(f'<file name="{name}">\n{text.rstrip()}\n</file>' for name, text in texts.items())]
+        parts += [FOLDER] if store.scope.patterns else []
         wallet = Wallet(briefing.usd_left)
         try:
             with self._studying:
@@ -63,10 +77,13 @@ class ModelProposer(Proposer):
         written = dict(FILE.findall(reply.text))
         if not reply.ok:
             raise NoProposal(f"the reply of {self.name} was {reply.outcome}", wallet.spent)
-        if not written or not written.keys() <= texts.keys():
+        deleted = set(re.findall(r'<delete name="([^"\n]*)"', FILE.sub("", reply.text))) - set(store.scope.named)
+        added = {name for name in written if incumbent.state(name).data is None and store.may_add(name)}
+        if not (written or deleted) or not written.keys() - added | deleted <= texts.keys():
             raise NoProposal(f"the reply of {self.name} did not hold a new text of the target", wallet.spent)
         note = re.search(r"<note>(.*?)</note>", reply.text, re.DOTALL)
-        version = incumbent.replace({name: _like(texts[name], text) for name, text in written.items()})
+        edits = {name: _like(texts.get(name, "\n"), text) for name, text in written.items()}
+        version = incumbent.replace({**dict.fromkeys(deleted), **edits})
         return Proposal(" ".join(note[1].split())[:200] if note else f"an edit by {self.name}", version, wallet.spent)
 
 

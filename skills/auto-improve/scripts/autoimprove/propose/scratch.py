@@ -5,14 +5,15 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autoimprove.errors import Failure
-from autoimprove.project import visibility
+from autoimprove.project import target_files, visibility
 from autoimprove.propose.base import NoProposal
 from autoimprove.run import watch
 from autoimprove.run.session import Session
+from autoimprove.run.store import Store
 from autoimprove.version import Version
 
 
@@ -26,8 +27,8 @@ class Scratch:
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
 
     @contextlib.contextmanager
-    def holding(self, version: Version, drafts: Mapping[str, str]) -> Iterator[Path]:
-        """Yields the copy's root. The folder above it is private too. `drafts` says where each target goes."""
+    def holding(self, version: Version, draft_name: Callable[[str], str]) -> Iterator[Path]:
+        """Yields the copy's root. The folder above it is private too. `draft_name` says where each target goes."""
         # Not in the cache, where the judge's copies, holdout included, would be its neighbours.
         with tempfile.TemporaryDirectory(prefix=self.prefix, ignore_cleanup_errors=True) as folder:
             root = Path(folder).resolve() / "project"
@@ -36,9 +37,9 @@ class Scratch:
                 self._fill(root)
             for name, state in version.files.items():
                 (root / name).resolve().unlink(missing_ok=True)
-                path = (root / drafts[name]).resolve()
-                path.parent.mkdir(parents=True, exist_ok=True)
+                path = (root / draft_name(name)).resolve()
                 if state.data is not None:
+                    path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(state.data)
                     path.chmod(state.mode | 0o600)
             yield root
@@ -52,13 +53,13 @@ class Scratch:
                 path.unlink()
 
 
-def take_target(root: Path, incumbent: Version, drafts: Mapping[str, str]) -> Version:
+def take_target(store: Store, root: Path, incumbent: Version, draft_name: Callable[[str], str]) -> Version:
     """Only bytes are taken: modes and links stay the incumbent's."""
     try:
-        edited = Version.read(root, drafts.values()).files
+        found = target_files.read(store.scope, store.root, [incumbent], lambda name: root / draft_name(name))
     except (Failure, OSError):
         raise NoProposal("it left the target unreadable") from None
-    found = {name: edited[draft] for name, draft in drafts.items()}
-    if gone := [name for name, old in incumbent.files.items() if old.data is not None and found[name].data is None]:
+    edits = {name: state.data for name, state in found.files.items() if state.data != incumbent.state(name).data}
+    if gone := [name for name, data in edits.items() if data is None and name in store.scope.named]:
         raise NoProposal(f"it deleted {gone[0]}")
-    return incumbent.replace({name: state.data for name, state in found.items() if state.data is not None})
+    return incumbent.replace(edits)

@@ -10,7 +10,6 @@ from autoimprove.report.figures import View
 from autoimprove.run import budget, commits, lock, watch
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
-from autoimprove.version import Version
 from autoimprove.wording import listing
 
 # These add up to one screen of 24 lines.
@@ -82,7 +81,7 @@ def _advice(store: Store, recent: list[Try]) -> tuple[dict[str, Any], list[str]]
 
 
 def _working_tree(store: Store) -> tuple[dict[str, Any], list[str]]:
-    pending = Version.read(store.root, store.run.targets).id != store.run.incumbent
+    pending = store.on_disk().id != store.run.incumbent
     busy, outside = lock.holder(store.folder), watch.outside_edits(store)
     found = {"pending_edit": pending, "busy": busy and busy[1], "outside_edits": outside}
     lines = [f"edited outside the target, left alone and not judged: {listing(outside)}"] if outside else []

@@ -1,10 +1,12 @@
 """Start a run where another left off: under a changed brief, or on a newer commit."""
 
+import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
 from autoimprove.errors import Refused
 from autoimprove.project.layout import Project
+from autoimprove.project.scope import Scope
 from autoimprove.run import budget, commits, lock, ratchet, start
 from autoimprove.run.records import Findings, Outcome, Try
 from autoimprove.run.rounds.merge import merge
@@ -42,9 +44,12 @@ def carry(old: Store, brief_file: Path, examine: start.Examine, say: Say) -> Car
     with lock.held(old.folder, "start --carry"):
         old.reload()
         handover = _hand_over(old)
-        _require_same_targets(old, project, handover)
-        names = [] if handover.is_users_own else [name for name in project.targets if name in old.run.targets]
-        carried = {name: handover.original.files[name] for name in names}
+        scope = Scope(project.targets, project.judging_files() if project.members else ())
+        _require_same_targets(old, project, scope, handover)
+        names = [] if handover.is_users_own else list(filter(scope.covers, old.on_disk(*handover.known).files))
+        carried = {name: handover.original.state(name) for name in names}
+        members = project.members | (set(names) - set(scope.named))
+        project = dataclasses.replace(project, members=members, left_out=project.left_out - members)
         store, findings = start.begin(project, examine_then_end, say, carried, replaces=old.id)
     with on(store, "start --carry", say) as session:
         made, notes = _judge(session, old, handover)
@@ -58,18 +63,17 @@ def _hand_over(old: Store) -> Handover:
     original, base = commits.floor(old), commits.merge_base(old)
     merged = merge(base, original, kept)
     known = [original, result, kept, merged or original]
-    present = Version.read(old.root, run.targets)
+    present = old.on_disk(*known)
     if outcome and present not in known:
         return Handover(present, merge(base, present, kept), [present], is_users_own=True)
     return Handover(original, merged, known)
 
 
-def _require_same_targets(old: Store, project: Project, handover: Handover) -> None:
-    kept = handover.kept or handover.original
-    changed = [name for name in old.run.targets if kept.files[name] != handover.original.files[name]]
+def _require_same_targets(old: Store, project: Project, scope: Scope, handover: Handover) -> None:
+    changed = handover.original.changed(handover.kept or handover.original)
     if project.root != old.root:
         raise Refused(f"refused: run {old.id} is of another project, {old.root}", "give a brief in that project")
-    if dropped := [name for name in changed if name not in project.targets]:
+    if dropped := [name for name in changed if not scope.covers(name)]:
         raise Refused(
             f"refused: run {old.id} kept a change to {listing(dropped)}, which this brief does not name as a target",
             "add it to `target`, or end that run and use `auto-improve start` alone",

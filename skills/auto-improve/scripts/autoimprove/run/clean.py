@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import shutil
 import sqlite3
 import time
 from pathlib import Path
 
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
+from autoimprove.project import mirror
 from autoimprove.project.home import HOME
 from autoimprove.run import lock, open_runs, runs
 from autoimprove.run.session import FROZEN
@@ -48,10 +48,8 @@ def _is_idle(copies: Path) -> bool:
 
 def _remove(path: Path) -> int:
     before = _size(path)
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        mirror.remove(path)
     return before - _size(path)
 
 

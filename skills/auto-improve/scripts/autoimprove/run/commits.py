@@ -1,12 +1,14 @@
 """Follow the repository during a run, so that the harness never writes over a commit."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 from autoimprove.errors import Refused
 from autoimprove.project import git
+from autoimprove.project.scope import base_of
 from autoimprove.run.store import Store
 from autoimprove.version import FileState, Version
 from autoimprove.wording import listing
@@ -35,10 +37,14 @@ def locate(root: Path, targets: list[str]) -> tuple[Path | None, dict[str, str]]
 def head(root: Path, targets: list[str]) -> git.Head | None:
     """Refuses during a merge, when the target holds others' commits that HEAD does not have yet."""
     repository, paths = locate(root, targets)
-    now = git.head(repository, list(paths)) if repository else None
+    now = git.head(repository, _bases(paths)) if repository else None
     if now and now.is_merging:
         raise Refused("refused: the target is part of an unfinished merge", "commit or abort that merge first")
     return now
+
+
+def _bases(paths: Iterable[str]) -> list[str]:
+    return [base_of(path) or "." for path in paths]
 
 
 def require_unmoved(store: Store) -> None:
@@ -90,23 +96,23 @@ def merge_base(store: Store) -> Version:
     if not now or run.last_commit is None:
         return original
     undone = changes(store, now.commit, run.last_commit)
-    then = {name: original.files[name] if state.data is None else state for name, state in undone.items()}
+    then = {name: original.state(name) if state.data is None else state for name, state in undone.items()}
     return Version(floor(store).files | then)
 
 
 def _kept(store: Store, name: str) -> list[FileState]:
     """The states of one target that the run has kept, the incumbent first."""
     versions = [store.run.incumbent, *(made.candidate for made in reversed(store.with_reason("better")))]
-    return [store.version(version).files[name] for version in dict.fromkeys(versions)]
+    return [store.version(version).state(name) for version in dict.fromkeys(versions)]
 
 
 def changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
     """The targets that differ between two commits, as the second has them."""
-    repository, paths = locate(store.root, store.run.targets)
+    repository, targets = locate(store.root, store.run.targets)
     assert repository
-    before, after = git.blobs(repository, then or "", list(paths)), git.blobs(repository, now, list(paths))
-    original, changed = store.version(store.run.original), {}
-    for path, name in paths.items():
+    before, after = git.blobs(repository, then or "", _bases(targets)), git.blobs(repository, now, _bases(targets))
+    original, present, changed = store.version(store.run.original), store.on_disk(), {}
+    for path, name in locate(store.root, list(present.files))[1].items():
         old, new = before.get(path), after.get(path)
         if new == old:
             continue
@@ -114,11 +120,11 @@ def changes(store: Store, then: str | None, now: str) -> dict[str, FileState]:
             if old:  # it points elsewhere now
                 changed[name] = FileState.read(repository / path)
             continue
-        state = _state_of(repository, path, new, [*_kept(store, name), original.files[name]])
+        state = _state_of(repository, path, new, [*_kept(store, name), original.files.get(name, present.state(name))])
         if old and new and old.mode != new.mode:
             state = msgspec.structs.replace(state, mode=int(new.mode[-3:], 8))
         # With no earlier commit to compare, as in a run of format 1, what was uncommitted at `start` is no news.
-        was_known = state == original.files[name] or name in store.run.surroundings
+        was_known = state == original.state(name) or name in store.run.surroundings
         if then is not None or not was_known:
             changed[name] = state
     return changed

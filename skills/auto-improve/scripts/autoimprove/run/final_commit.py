@@ -15,7 +15,7 @@ NOT_COMMITTED = "the gain holds, but nothing was committed"
 
 def commit(session: Session, outcome: Outcome, message: str) -> None:
     store = session.store
-    repository, targets = commits.locate(store.root, store.run.targets)
+    repository, _ = commits.locate(store.root, store.run.targets)
     if not repository:
         session.say("nothing was committed: this is not a git repository, or git is not installed")
         return
@@ -23,7 +23,7 @@ def commit(session: Session, outcome: Outcome, message: str) -> None:
     if session.on_disk().id != outcome.version:
         raise Failure("the target has been edited since the run ended", "commit it by hand")
     _require_passes(session, outcome, repository)
-    paths, parent = sorted(targets), store.run.last_commit or ""
+    paths, parent = _paths(session, outcome, repository), store.run.last_commit or ""
     again = f"run `auto-improve finish --commit --run {store.number}`"
     if git.head(repository, paths).commit != parent or session.on_disk().id != outcome.version:
         raise Failure(f"{NOT_COMMITTED}: the repository changed while the result was being checked", again)
@@ -39,8 +39,19 @@ def commit(session: Session, outcome: Outcome, message: str) -> None:
         git.take_back(repository, made, parent, paths)
     _require_as_judged(session, outcome, committed)
     outcome.commit, store.run.last_commit = made[:8], made
-    outcome.notes += _remarks(session, outcome, repository, parent)
+    outcome.notes += _remarks(session, outcome, repository, parent, paths)
     store.save()
+
+
+def _paths(session: Session, outcome: Outcome, repository: Path) -> list[str]:
+    """Of a folder, the files that differ from HEAD, less untracked ones that the run left alone."""
+    store, result = session.store, session.store.version(outcome.version)
+    if not store.scope.patterns:
+        return sorted(commits.locate(store.root, store.run.targets)[1])
+    added = {*store.scope.named, *commits.floor(store).changed(result)}
+    edited, differing = set(git.changed(repository, untracked=False)), set(git.changed(repository, untracked=True))
+    targets = commits.locate(store.root, list(result.files))[1]
+    return sorted(path for path, name in targets.items() if path in (differing if name in added else edited))
 
 
 def _require_passes(session: Session, outcome: Outcome, repository: Path) -> None:
@@ -73,14 +84,16 @@ def _require_as_judged(session: Session, outcome: Outcome, found: Version) -> No
     )
 
 
-def _remarks(session: Session, outcome: Outcome, repository: Path, parent: str) -> list[str]:
+def _remarks(session: Session, outcome: Outcome, repository: Path, parent: str, paths: list[str]) -> list[str]:
     remarks = []
     before, after = git.blobs(repository, parent), git.blobs(repository, "HEAD")
-    _, targets = commits.locate(session.store.root, session.store.run.targets)
-    if others := sorted({path for path, _ in before.items() ^ after.items()} - targets.keys()):
+    if others := sorted({path for path, _ in before.items() ^ after.items()} - set(paths)):
         remarks.append(f"a commit hook also put changes to {listing(others)} in the commit; they were not judged")
     if session.on_disk().id != outcome.version:
         remarks.append("a commit hook changed the target without adding that to the commit; it was not judged")
+    present = [name for name, state in session.store.version(outcome.version).files.items() if state.data is not None]
+    if untracked := sorted(commits.locate(session.store.root, present)[1].keys() - after.keys()):
+        remarks.append(f"untracked files were judged with it, but not changed or committed: {listing(untracked)}")
     if repository != session.store.root:
         inner = repository.relative_to(session.store.root)
         remarks.append(f"the commit is in {inner}; if that is a submodule, `git add {inner}` records it")

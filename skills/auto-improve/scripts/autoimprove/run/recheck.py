@@ -67,6 +67,8 @@ def _contents(store: Store, repository: Path | None) -> Iterator[tuple[Entry, by
     inventory = Inventory(watch.project_of(store))
     entries = {entry.path: entry for entry in inventory.entries()}
     committed = _committed(store, repository) if repository else {}
+    # Each version brings its own files, and must not find those that another added.
+    committed |= dict.fromkeys(store.on_disk().files.keys() - store.version(store.run.original).files.keys())
     for path, data in committed.items():
         entry = entries.get(path)
         if entry and entry.kind in ("file", "large"):

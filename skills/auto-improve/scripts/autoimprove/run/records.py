@@ -33,7 +33,8 @@ class Run(Struct, kw_only=True):
     uid: str = ""
     brief: Brief = field(default_factory=Brief)
     brief_path: str = ""  # from the project's root, like every path here
-    targets: list[str] = []
+    targets: list[str] = []  # files and patterns
+    left_out: list[str] = []  # what a pattern matched at `start`, but may not change
     baseline: Baseline | None = None
     value: float | None = None  # the incumbent's, when last measured
     flat: int = 0  # tries since the last keep

@@ -14,7 +14,7 @@ from autoimprove.judges.base import Judge
 from autoimprove.project.frozen import Frozen
 from autoimprove.run import budget, commits, lock, open_runs, runs
 from autoimprove.run.store import Store
-from autoimprove.version import Version
+from autoimprove.version import FileState, Version
 from autoimprove.workloads.context import Context
 
 Say = Callable[[str], None]
@@ -46,7 +46,7 @@ class Session:
         return self.store.version(self.store.run.incumbent)
 
     def on_disk(self) -> Version:
-        return Version.read(self.store.root, self.store.run.targets)
+        return self.store.on_disk()
 
     def context(self, holdout: bool = False, lane: int = 0, frozen: Frozen | None = None) -> Context:
         run, usage = self.store.run, budget.usage(self.store)
@@ -95,7 +95,7 @@ class Session:
                 yield None
             return
         self.require_unmoved()
-        present = self.on_disk()
+        present = self.store.on_disk(wanted, expected)
         with self.store.transaction():
             unexpected = present not in (wanted, expected)
             self.store.keep_version(present, because if unexpected else None)
@@ -115,8 +115,11 @@ class Session:
         if not self.store.run.restoring:
             return
         before, after = map(self.store.version, self.store.run.restoring)
-        for name, present in self.on_disk().files.items():
-            path, old, new = self.store.root / name, before.files[name], after.files[name]
+        for name in before.changed(after):
+            path, old, new = self.store.root / name, before.state(name), after.state(name)
+            if new.data is None and not path.is_file() and not path.is_symlink():
+                continue  # gone already, and a folder may have its name by now
+            present = FileState.read(path)
             if present == old or present.is_partway(old, new):
                 try:
                     new.write(path)
@@ -125,8 +128,15 @@ class Session:
                     raise Failure(f"cannot write {name}: {error.strerror}", fix) from None
             if draft_of(path).exists():
                 draft_of(path).unlink()
+            if new.data is None:
+                self._remove_emptied_folders(name)
         self.store.run.restoring = None
         self.store.save()
+
+    def _remove_emptied_folders(self, deleted: str) -> None:
+        with contextlib.suppress(OSError):
+            for folder in Path(deleted).parents[:-1]:
+                (self.store.root / folder).rmdir()
 
 
 @contextlib.contextmanager

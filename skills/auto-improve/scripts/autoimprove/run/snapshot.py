@@ -12,7 +12,8 @@ from autoimprove.project import git
 from autoimprove.project.home import HOME, home_of
 from autoimprove.run import commits, runs, watch
 from autoimprove.run.session import on
-from autoimprove.version import FileState
+from autoimprove.run.store import Store
+from autoimprove.version import FileState, Version
 
 
 def _locate(file: Path) -> tuple[Path, Path, str]:
@@ -48,14 +49,27 @@ def snapshot(file: Path) -> str:
     return f"saved {file} ({len(state.data):,} bytes)"
 
 
-def revert(file: Path) -> tuple[str, Path | None]:
+def revert(file: Path) -> tuple[str, Path | str | None]:
     """Returns what it went back to, and where the replaced bytes now are."""
+    if file.is_dir() and (store := runs.editing(file.resolve())):
+        return "the incumbent", _revert_folder(store, file.resolve())
     path, root, name = _locate(file)
     present = FileState.read(path)
     wanted, source = _from_open_run(path, present) or _from_snapshot(file, root, name)
     saved = _set_aside(root, present.data) if present.data and present.data != wanted.data else None
     wanted.write(path)
     return source, saved
+
+
+def _revert_folder(store: Store, folder: Path) -> str | None:
+    with on(store, "revert") as session:
+        present, incumbent = session.on_disk(), session.incumbent
+        inside = [name for name in present.files if (store.root / name).is_relative_to(folder)]
+        if not inside:
+            raise Failure(f"{folder} holds no target", "name a file")
+        wanted = Version(present.files | {name: incumbent.state(name) for name in inside})
+        saved = session.put(wanted, "replaced by `revert`")
+    return saved and f"`auto-improve show {saved}`"
 
 
 def _from_snapshot(file: Path, root: Path, name: str) -> tuple[FileState, str]:
@@ -78,11 +92,12 @@ def _from_open_run(path: Path, present: FileState) -> tuple[FileState, str] | No
     if not store:
         return None
     name = os.path.relpath(path, store.root)
-    if name not in (*store.run.targets, *watch.tampered(store)):
+    is_target = name in store.on_disk().files
+    if not is_target and name not in watch.tampered(store):
         return None
     with on(store, "revert") as session:
-        if name in session.store.run.targets:
-            return session.incumbent.files[name], "the incumbent"
+        if is_target:
+            return session.incumbent.state(name), "the incumbent"
         data = session.frozen.read(name) if name in session.store.run.protected else None
         wanted = FileState(data, present.mode, present.link if data is not None else None)
         if commits.would_undo(store.root, name, store.run.first_commit, wanted):

@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
-from autoimprove.project import isolation
+from autoimprove.project import isolation, target_files
 from autoimprove.project.home import home_of
-from autoimprove.project.inventory import Inventory, is_dependency
+from autoimprove.project.inventory import Inventory
 from autoimprove.project.layout import Project
+from autoimprove.project.scope import Scope
 from autoimprove.run import budget, commits, lock, open_runs, runs, watch
 from autoimprove.run.records import Findings, Run
 from autoimprove.run.session import Say, Session, quiet
@@ -28,7 +29,7 @@ Examine = Callable[[Session], Findings]  # the audit, which takes the baseline o
 def project_at(brief_file: Path) -> Project:
     project = Project.around(brief_file, load(brief_file))
     isolation.require_bounded(project)
-    return project
+    return target_files.with_members(project)
 
 
 def audit(brief_file: Path, examine: Callable[[Session], T], say: Say) -> T:
@@ -89,7 +90,7 @@ def begin(
             ways = "see `auto-improve status`, then go on, `finish` or `abort`"
             new_rules = f"{commits.carry_command(other)} takes what it kept into a run under this brief"
             raise Refused(f"refused: run {other.id} is still open", f"{ways}; {new_rules}")
-        added_targets = set(project.targets) - carried.keys()
+        added_targets = {*project.targets, *project.members} - carried.keys()
         taken_over = project.mutable - added_targets if carried else set()
         isolation.check(project.root, project.targets, project.judge_files() | taken_over)
         store = create(project.root, *_new_run(project, carried), prepare, say)
@@ -99,7 +100,8 @@ def begin(
 
 def _new_run(project: Project, carried: Mapping[str, FileState] = {}) -> tuple[Run, Version]:
     brief, root = project.brief, project.root
-    original = Version({**Version.read(root, project.targets).files, **carried})
+    names = [*Scope(project.targets).named, *sorted(project.members)]
+    original = Version({**Version.read(root, names).files, **carried})
     run = Run(
         kind=brief.kind,
         goal=brief.goal,
@@ -111,6 +113,7 @@ def _new_run(project: Project, carried: Mapping[str, FileState] = {}) -> tuple[R
         brief=brief,
         brief_path=project.brief_path,
         targets=project.targets,
+        left_out=sorted(project.left_out),
         protected=watch.digests(root, project.judge_files() | project.protect_matches()),
         first_commit="",
         last_commit="",
@@ -140,8 +143,9 @@ def _freeze(session: Session, project: Project) -> None:
     inventory = Inventory(project)
     entries = inventory.entries()
     session.frozen.fill((entry, inventory.content(entry)) for entry in entries)
-    shared = [e.path for e in entries if e.kind == "shared" and not is_dependency(f"{project.root}/{e.path}")]
-    if shared:
-        session.say(f"linked, not copied, so the workload must only read them: {listing(shared)}")
+    if project.members:
+        passed_over = sorted(filter(Scope(project.targets).covers, project.left_out))
+        others = f"; {listing(passed_over)} may not" if passed_over else ""
+        session.say(f"{len(project.members):,} files of {listing(project.targets)} may change{others}")
     if project.brief.holdout.command and (sealed := [entry.path for entry in entries if entry.sealed]):
         session.say(f"sealed until `finish`, since only the holdout names them: {listing(sorted(sealed))}")

@@ -1,6 +1,7 @@
 """The run store: one folder per run in `.auto-improve/runs`, each with a SQLite ledger."""
 
 import contextlib
+import functools
 import os
 import sqlite3
 import threading
@@ -12,12 +13,15 @@ from typing import Any
 import msgspec
 
 from autoimprove.errors import Failure
+from autoimprove.project import target_files
 from autoimprove.project.home import HOME, home_of
+from autoimprove.project.scope import Scope
 from autoimprove.run import migrations
 from autoimprove.run.records import Feedback, Run, Try
 from autoimprove.state import State
 from autoimprove.version import Version
 
+VERSIONS_IN_MEMORY = 4  # a try asks again and again for the original, the incumbent and the candidate
 SCHEMA = f"""
 begin;
 create table run (body);
@@ -56,6 +60,7 @@ class Store:
         self.number = self.id.partition("-")[0]
         self._guard = threading.RLock()
         self._state: State | None = None
+        self.version = functools.lru_cache(VERSIONS_IN_MEMORY)(self._read_version)
         folder.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(folder / "ledger.sqlite", timeout=30, isolation_level=None, check_same_thread=False)
         if new:
@@ -89,22 +94,43 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
+    @functools.cached_property
+    def scope(self) -> Scope:
+        return Scope(self.run.targets, set(self.run.left_out))
+
+    def on_disk(self, *others: Version) -> Version:
+        """The target as it stands. The files of `others` are read too, whatever has become of them."""
+        known = [self.version(self.run.original), self.version(self.run.incumbent)] if self.scope.patterns else []
+        return target_files.read(self.scope, self.root, [*known, *others])
+
+    def may_add(self, name: str) -> bool:
+        """Whether a candidate may bring a new file of this name."""
+        is_free = not os.path.lexists(self.root / name) and (self.root / name).resolve() == self.root / name
+        return self.scope.covers(name) and is_free and target_files.may_be_new(self.root, name)
+
+    def _base_of(self, version_id: str) -> Version | None:
+        """A version of a folder is stored as what differs from the original."""
+        return self.version(self.run.original) if self.scope.patterns and version_id != self.run.original else None
+
     def keep_version(self, version: Version, because: str | None = None) -> str:
         """`because` marks an edit that was set aside without a verdict."""
+        base = self._base_of(version.id)
+        stored = Version({name: version.state(name) for name in base.changed(version)}) if base else version
         self._query(
             "insert into versions values (?, ?, ?) "
             "on conflict (id) do update set saved_because = coalesce(excluded.saved_because, saved_because)",
             version.id,
-            msgspec.msgpack.encode(version),
+            msgspec.msgpack.encode(stored),
             because,
         )
         return version.id
 
-    def version(self, version_id: str) -> Version:
+    def _read_version(self, version_id: str) -> Version:
         rows = self._query("select body from versions where id = ?", version_id)
         if not rows:
             raise Failure(f"there is no try or version {version_id} in run {self.id}", "see `auto-improve log`")
-        return msgspec.msgpack.decode(rows[0][0], type=Version)
+        stored, base = msgspec.msgpack.decode(rows[0][0], type=Version), self._base_of(version_id)
+        return Version(base.files | stored.files) if base else stored
 
     def set_aside(self) -> list[tuple[str, str]]:
         return self._query("select id, saved_because from versions where saved_because is not null order by rowid")
@@ -134,6 +160,11 @@ class Store:
 
     def earlier(self, candidate: str, incumbent: str) -> Try | None:
         return next(iter(self._tries("candidate = ? and incumbent = ?", candidate, incumbent)), None)
+
+    def last_verdict(self, candidate: str, incumbent: str) -> Try | None:
+        """The latest try of these versions that was really judged."""
+        judged = self._tries("candidate = ? and incumbent = ? and reason != ?", candidate, incumbent, "repeat")
+        return judged[-1] if judged else None
 
     def count(self, reason: str | None = None) -> int:
         if reason:

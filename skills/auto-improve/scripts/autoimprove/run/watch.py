@@ -5,16 +5,18 @@ from pathlib import Path
 
 from autoimprove.errors import Tampered
 from autoimprove.files import digest_of_file
-from autoimprove.project import git
+from autoimprove.project import git, target_files
 from autoimprove.project.inventory import LEFT_OUT, is_dependency
 from autoimprove.project.layout import Project
 from autoimprove.run import commits
+from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 from autoimprove.wording import listing
 
 
 def project_of(store: Store) -> Project:
-    return Project(store.root, store.run.brief_path, store.run.brief)
+    members = store.version(store.run.original).files.keys() - store.scope.named if store.scope.patterns else set()
+    return Project(store.root, store.run.brief_path, store.run.brief, frozenset(members))
 
 
 def own_files(store: Store) -> set[str]:
@@ -70,4 +72,25 @@ def outside_edits(store: Store) -> list[str]:
     # A file that was only committed has left git's list without changing.
     now |= {path: _stamp(f"{store.root}/{path}") for path in then.keys() - now.keys()}
     ours = own_files(store)
-    return sorted(path for path, stamp in now.items() if then.get(path) != stamp and path not in ours)
+    edited = sorted(path for path, stamp in now.items() if then.get(path) != stamp and path not in ours)
+    return [path for path in edited if not _was_added_to_target(store, path)]
+
+
+def files_touched(store: Store, made: Try) -> list[str]:
+    """Notes for a try on a folder, where a file that the user made meanwhile is part of the try too."""
+    if not store.scope.patterns:
+        return []
+    before, after = map(store.version, (made.incumbent, made.candidate))
+    changed = before.changed(after)
+    added = [name for name in changed if before.state(name).data is None]
+    deleted = [name for name in changed if after.state(name).data is None]
+    kinds = {"added": added, "deleted": deleted, "edited": [name for name in changed if name not in added + deleted]}
+    notes = ["; ".join(f"{kind} {listing(names)}" for kind, names in kinds.items() if names)]
+    if added and not made.verdict.keep:
+        notes.append(f"what it added is not in the target now; `auto-improve show {after.id} --restore` brings it back")
+    return notes
+
+
+def _was_added_to_target(store: Store, name: str) -> bool:
+    path = store.root / name
+    return store.scope.covers(name) and (not os.path.lexists(path) or target_files.may_be_target(path))

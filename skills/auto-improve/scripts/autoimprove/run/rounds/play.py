@@ -13,8 +13,10 @@ from autoimprove.run.records import Try
 from autoimprove.run.rounds.backends import backend_for
 from autoimprove.run.rounds.contest import Contest, Entrant, RoundState
 from autoimprove.run.session import Session
+from autoimprove.run.store import Store
+from autoimprove.wording import listing
 
-Contents = dict[str, bytes]  # of the targets that a prepared candidate gives
+Contents = dict[str, bytes | None]  # of the targets that a prepared candidate gives; None deletes one
 
 
 def read_candidates(session: Session, folder: Path) -> list[Candidate]:
@@ -30,29 +32,34 @@ def read_folder(session: Session, folder: Path) -> dict[str, Contents]:
     paths = sorted(path for path in folder.iterdir() if not _is_litter(path.name))
     if not paths:
         raise Misuse(f"{folder} holds no candidates", "put one file or subfolder in it for each")
+    if any(session.store.scope.covers(os.path.relpath(path.resolve(), root)) for path in paths):
+        raise Misuse(f"{folder} lies inside the target", "move it out of the target, or start its name with a dot")
     # They are edits outside the target, but not ones to warn about.
     inside = os.path.join(os.path.relpath(folder.resolve(), root), "")
     run.surroundings |= {path: stamp for path, stamp in watch.surroundings(root).items() if path.startswith(inside)}
-    return {path.name: _contents(path, run.targets) for path in paths}
+    targets = list(session.incumbent.files)
+    return {path.name: _contents(path, targets, session.store) for path in paths}
 
 
 def _is_litter(name: str) -> bool:
     return name.startswith(".") or name.endswith("~") or name in ("__pycache__", "__MACOSX", "Thumbs.db")
 
 
-def _contents(path: Path, targets: list[str]) -> Contents:
-    fix = f"give each candidate a subfolder that holds any of {', '.join(targets)}"
+def _contents(path: Path, targets: list[str], store: Store) -> Contents:
+    fix = f"give each candidate a subfolder that holds any of {listing(store.run.targets)}"
     if not path.is_dir():
         if len(targets) > 1:
             raise Misuse(f"{path} is one file, but this run has {len(targets)} targets", fix)
         return {targets[0]: path.read_bytes()}
-    contents = {}
+    contents: Contents = {}
     for file in sorted(file for file in path.rglob("*") if file.is_file()):
-        name = file.relative_to(path)
+        deletes = bool(store.scope.patterns) and file.suffix == ".deleted"
+        name = (file.with_suffix("") if deletes else file).relative_to(path)
         # The end of a target's path will do, so long as it fits only one.
         fits = [str(name)] if str(name) in targets else [target for target in targets if target.endswith(f"/{name}")]
+        fits = [str(name)] if store.may_add(str(name)) else fits  # a new file is given by its whole path
         if len(fits) == 1 and fits[0] not in contents:
-            contents[fits[0]] = file.read_bytes()
+            contents[fits[0]] = None if deletes else file.read_bytes()
         elif fits or not any(map(_is_litter, name.parts)):
             raise Misuse(f"{file} does not stand for one target, so it could not be judged", fix)
     if not contents:
