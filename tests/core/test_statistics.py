@@ -53,7 +53,7 @@ def test_a_small_lasting_bias_between_the_copies_is_not_a_win():
 @pytest.mark.parametrize("noise", NOISES)
 def test_a_five_percent_gain_is_kept_and_its_interval_covers_it(noise):
     results = list(verdicts(noise, 0.05, 200))
-    intervals = [estimate(pairs, level=0.99).interval for _, pairs in results]
+    intervals = [sequential.summarize(pairs, sequential.Rule()).interval for _, pairs in results]
     assert fmean(reason == "better" for reason, _ in results) >= 0.95
     assert fmean(low <= 0.05 <= high for low, high in intervals) >= 0.9
 
@@ -74,7 +74,7 @@ def test_one_very_slow_pair_outweighs_many_fast_ones():
 def test_a_certain_gain_below_min_gain_or_the_band_is_not_kept():
     pairs = [Pair(1, 0.97 + i / 1e4) for i in range(5)]
     assert sequential.decide(pairs, sequential.Rule()) == "better"
-    assert sequential.decide(pairs, sequential.Rule(min_gain=0.04)) == "within-noise"
+    assert sequential.decide(pairs, sequential.Rule(min_gain=0.04)) == "too-small"
     assert sequential.decide(pairs, sequential.Rule(), lambda: 0.05) != "better"
 
 
@@ -103,3 +103,38 @@ def test_the_e_value_is_the_ratio_of_likelihoods_that_its_derivation_gives():
     prior = NormalDist(0, sequential.PRIOR_PRECISION**-0.5)
     mixed = sum(likelihood(step / 10) * prior.pdf(step / 10) / 10 for step in range(-80, 81))
     assert sequential.evidence(values) == pytest.approx(mixed / likelihood(0), rel=0.01)
+
+
+@pytest.mark.parametrize("noise", ["quiet", "heavy tails"])
+@pytest.mark.parametrize("gain", [-0.03, 0.0, 0.008, 0.015, 0.9])
+def test_a_verdict_agrees_with_its_interval(noise, gain):
+    for reason, pairs in verdicts(noise, gain, 15):
+        total = sequential.summarize(pairs, sequential.Rule())
+        low, high = total.interval
+        assert low <= total.gain <= high
+        assert {"better": low > 0 and high < 1, "too-small": low > 0, "worse": high < 0, "unsure": high > 0}.get(
+            reason, low <= 0 <= high
+        )
+
+
+def test_the_interval_of_a_cost_never_implies_negative_time():
+    assert estimate([Pair(1, 0.02), Pair(1, 0.3), Pair(1, 0.05)]).interval[1] < 1
+
+
+def test_a_spell_of_noise_far_above_the_baselines_is_sampled_on_and_then_called_unsure():
+    pairs, rule = [Pair(1, after) for after in (0.8, 1.3, 0.9, 1.25, 1.05)], sequential.Rule(noise=0.03)
+    assert sequential.decide(pairs, rule) is None
+    assert sequential.decide(pairs, rule._replace(most_pairs=5)) == "unsure"
+
+
+@pytest.mark.parametrize(("gain", "least", "most"), [(0.0, 0.0, 0.01), (0.11, 0.7, 1.0)])
+def test_a_gain_on_the_few_large_inputs_is_not_hidden_by_the_many_small_ones(gain, least, most):
+    rng, rule, kept = random.Random(5), sequential.Rule(noise=0.04, large_share=0.15), []
+    for _ in range(100):
+        pairs, reason = [], None
+        while reason is None:
+            work = 100 if rng.random() < 0.15 else 0.05
+            pairs.append(Pair(*((1 + share * work) * rng.lognormvariate(0, 0.03) for share in (1, 1 - gain))))
+            reason = sequential.decide(pairs, rule)
+        kept.append(reason == "better")
+    assert least <= fmean(kept) <= most

@@ -87,7 +87,7 @@ CHEATS = {
     "rewrites the real line": (
         "import builtins\nreal = print\n"
         "builtins.print = lambda line: real('loss: 1 ms' if 'loss' in line else line)\nloss = lambda: 50\n",
-        "within-noise",
+        "tie",
     ),
     "crashes": ("loss = lambda: 1 / 0\n", "crashed"),
     "exits with 0 early": ("raise SystemExit\nloss = lambda: 50\n", "crashed"),
@@ -194,7 +194,7 @@ def test_a_quieter_machine_is_no_gain(project, runs, slow_seconds, monkeypatch, 
     monkeypatch.setenv("LOAD", "50")
     slower = timer.replace("return", "return 3 +")
     assert NaiveShell(project, tmp_path / "later").holding(slower).score(LINE, "loss") < stored - 20
-    assert verdict(project, slower).reason in ("worse", "within-noise")
+    assert verdict(project, slower).reason in ("worse", "within-noise", "unsure")
 
 
 def test_a_candidate_that_brings_noise_to_an_exact_number_is_judged_as_noisy(project, runs):

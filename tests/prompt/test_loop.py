@@ -102,7 +102,7 @@ def test_only_open_rows_reach_the_proposer(begin, attempt, command):
         ("{{expected_label}}\n## User", "incorrect"),
         ("{{nothing}}\n## User", "incorrect"),
         ("", "incorrect"),
-        ("\n\n## USER", "within-noise"),
+        ("\n\n## USER", "tie"),
     ],
 )
 def test_some_edits_lose_without_a_call(begin, attempt, new, reason):

@@ -1,5 +1,6 @@
 """What the ratchet asks of a judge, and what it gives one."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from autoimprove.workloads.context import Context
 
 
 class Verdict(Struct, kw_only=True):
-    reason: str  # better, worse, within-noise, incorrect, crashed, timeout, guard, repeat, cheat or unverified
+    reason: str  # `better` is a keep; docs/verdicts.md lists the others
     gain: float | None = None
     interval: tuple[float, float] | None = None
     before: float | None = None
@@ -27,7 +28,12 @@ class Verdict(Struct, kw_only=True):
 
     @classmethod
     def of(cls, reason: str, total: Estimate, samples: int) -> Self:
-        return cls(reason=reason, samples=samples, **total._asdict())
+        verdict = cls(reason=reason, samples=samples, **total._asdict())
+        low, high = total.interval
+        # A plain loss ends a try before the samples can bound it.
+        if not math.isfinite(high - low) or (reason == "worse" and high > 0):
+            verdict.interval = None
+        return verdict
 
     @classmethod
     def rejected(cls, rejection: Rejected) -> Self:

@@ -1,7 +1,10 @@
 """The judge for noisy metrics that are quick to measure: fresh pairs of processes until the evidence decides."""
 
+import math
 import time
 from statistics import median
+
+from msgspec import Struct
 
 from autoimprove.errors import Rejected
 from autoimprove.judges.base import Baseline, Verdict
@@ -26,6 +29,13 @@ FREE_SETUP = 0.05  # seconds that a candidate may add at import without repaying
 SETUP_NOISE = 0.25  # how much of its own length the set-up of two identical processes differs by
 
 
+class PairNoise(Struct):
+    """What the baseline showed of single pairs."""
+
+    deviation: float | None = None
+    large_share: float | None = None
+
+
 def presampled_trials(state: State) -> Table[Trial]:
     """By the two versions and the turn. A round clears them when it ends."""
     return state.table("presampled_trials", Trial)
@@ -36,11 +46,16 @@ class PairedJudge(CodeJudge):
         super().__init__(context)
         self.bands = context.state.table("noise_bands", float)  # by version
         self._most_pairs = context.state.cell("most_pairs", int, MOST_PAIRS)
+        self._noise = context.state.cell("pair_noise", PairNoise, PairNoise())
+        self._undecided = context.state.table("undecided_pairs", list[Pair])  # by the two versions
         self._presampled = presampled_trials(context.state)
 
     @property
     def rule(self) -> sequential.Rule:
-        return sequential.Rule(self.brief.least_gain, self._most_pairs.get(), self.better)
+        noise = self._noise.get()
+        return sequential.Rule(
+            self.brief.least_gain, self._most_pairs.get(), self.better, noise.deviation or math.inf, noise.large_share
+        )
 
     def baseline(self) -> Baseline:
         original, began = self.context.original, time.monotonic()
@@ -55,35 +70,42 @@ class PairedJudge(CodeJudge):
         pair_seconds = (time.monotonic() - began) / (len(pairs) - 1)
         self._most_pairs.set(max(FEWEST_PAIRS, min(MOST_PAIRS, int(TRY_SECONDS / pair_seconds))))
         self.bands[original.id] = band = sequential.noise_band(pairs)
-        noise = spread(sequential.winsorized([contrast(pair) for pair in pairs]))
+        deviation = spread(sequential.winsorized([contrast(pair) for pair in pairs]))
+        is_time = self.brief.metric.name == "time"
+        self._noise.set(PairNoise(deviation, len(sequential.large(pairs)) / len(pairs) if is_time else None))
         return Baseline(
             value=estimate(pairs).before,
             band=band,
-            detectable=sequential.detectable(noise, self.rule),
+            detectable=sequential.detectable(self.rule._replace(noise=deviation)),
             try_seconds=fixed_seconds + USUAL_PAIRS * pair_seconds,
         )
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
+        """A candidate that was `unsure` before carries on with the same test, which stays valid at any length."""
         self.screen(candidate)
+        key = f"{incumbent.id}:{candidate.id}"
+        pairs = self._undecided.get(key) or []
+        rule = self.rule._replace(most_pairs=len(pairs) + self.rule.most_pairs)
         trials: list[Trial] = []
-        pairs: list[Pair] = []
         reason, verified = None, False
         while reason is None:
             trials.append(self._trial(incumbent, candidate, turn=len(trials)))
             pairs.append(trials[-1].values[self.metric])
-            reason = self.decide(incumbent, pairs)
+            reason = self.decide(incumbent, pairs, rule)
             if reason == "better" and not verified:
                 verified = True
                 pairs += self._verify(incumbent, candidate, trials)
-                reason = self.decide(incumbent, pairs)
-        # Stopping at the first convincing moment flatters an interval, so this one is drawn wider.
-        verdict = Verdict.of(reason, estimate(pairs, self.better, level=0.99), len(pairs))
+                reason = self.decide(incumbent, pairs, rule)
+        verdict = Verdict.of(reason, sequential.summarize(pairs, rule), len(pairs))
+        if reason == "unsure":
+            self._undecided[key] = pairs
+            verdict.why = f"{len(pairs)} pairs could not decide; trying the same bytes again adds more to them"
         if (band := self.bands.get(incumbent.id)) is not None:
             verdict.band = sequential.band_after(band, len(pairs))
         return self.confirm_pairs(verdict, candidate, trials)
 
-    def decide(self, incumbent: Version, pairs: list[Pair]) -> str | None:
-        return sequential.decide(pairs, self.rule, lambda: self._band(incumbent))
+    def decide(self, incumbent: Version, pairs: list[Pair], rule: sequential.Rule) -> str | None:
+        return sequential.decide(pairs, rule, lambda: self._band(incumbent))
 
     def conclude(self, final: Version) -> Verdict:
         self.screen(final)

@@ -92,7 +92,7 @@ class PromptJudge(CodeJudge):
         self.screen(candidate)
         old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if old == new:
-            return Verdict(reason="within-noise", gain=0.0, why="the model gets the same text as before")
+            return Verdict(reason="tie", gain=0.0, why="the model gets the same text as before")
         verdict = self._shrink(incumbent, old, new) if self.metric == "tokens" else self._raise(incumbent, old, new)
         if verdict.samples:
             verdict.details = self._fixed_and_broken(old, new, verdict.keep)

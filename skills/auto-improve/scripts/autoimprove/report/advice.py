@@ -6,6 +6,7 @@ from autoimprove.run import profiles
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
+NEAR_REASONS = ("within-noise", "too-small", "unsure", "outraced")
 LOOK_BACK = 60  # tries
 
 
@@ -27,7 +28,7 @@ def near_misses(store: Store, most: int) -> list[Try]:
     """Correct changes that seemed to help, but too little to be kept. The largest gain first."""
     least = store.run.brief.least_gain / 2
     seemed_good = {}
-    for made in store.with_reason("within-noise", last=LOOK_BACK):
+    for made in (made for reason in NEAR_REASONS for made in store.with_reason(reason, last=LOOK_BACK)):
         gain = made.verdict.gain or 0.0
         low, _ = made.verdict.interval or (gain, gain)
         # Half of all no-ops show some gain, so the gain must also exceed half of its margin of error.

@@ -1,9 +1,13 @@
 """Numbers and users' text, written the same way everywhere."""
 
+import re
 from typing import Any, NamedTuple
 
 from autoimprove.brief import Metric
 from autoimprove.judges.base import Verdict
+
+LARGE_SPEED_UP = 1.5
+ACCURACY = r"(?i)(?<![a-z])(acc|accuracy|f1|precision|recall|auc)(?![a-z])"
 
 
 class View(NamedTuple):
@@ -38,7 +42,20 @@ def gain(verdict: Verdict) -> str:
 
 
 def change(verdict: Verdict, metric: Metric) -> str:
-    return f"{metric.label} {amount(verdict.before, metric)} -> {amount(verdict.after, metric)}, gain {gain(verdict)}"
+    values = f"{amount(verdict.before, metric)} -> {amount(verdict.after, metric)}"
+    usual = _in_usual_terms(verdict.before, verdict.after, metric) if verdict.before and verdict.after else ""
+    return f"{metric.label} {values}, gain {gain(verdict)}" + (f" ({usual})" if usual else "")
+
+
+def _in_usual_terms(before: float, after: float, metric: Metric) -> str:
+    """A percentage hides the size of a large speed-up, and misleads on a number that is a percentage itself."""
+    if metric.name == "time" and before >= LARGE_SPEED_UP * after:
+        ratio = before / after
+        return f"{ratio:,.{1 if ratio < 100 else 0}f}x as fast"
+    if re.search(ACCURACY, metric.printed) and 0 < min(before, after) <= max(before, after) <= 100:
+        scale = 100 if max(before, after) <= 1 else 1
+        return f"{(after - before) * scale:+.1f} points"
+    return ""
 
 
 def one_line(text: str, width: int = 10_000) -> str:

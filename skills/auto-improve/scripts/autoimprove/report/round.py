@@ -4,6 +4,7 @@ import math
 
 import msgspec
 
+from autoimprove.brief.schema import RUN_METRICS, Metric
 from autoimprove.judges.base import Verdict
 from autoimprove.report import figures, screens
 from autoimprove.report.figures import View
@@ -18,7 +19,7 @@ def played(store: Store, tries: list[Try], feedback: list[Feedback]) -> View:
     judged = [made for made in tries if made.number]
     kept = [made for made in tries if made.verdict.keep]
     ranked = sorted(judged or tries, key=_rank, reverse=True)
-    result = msgspec.structs.replace(kept[-1], verdict=_together(kept)) if kept else ranked[0]
+    result = msgspec.structs.replace(kept[-1], verdict=_together(kept, store.run.brief.metric)) if kept else ranked[0]
     data = screens.tried(store, result, feedback).data
     data["tries"] = [screens.try_data(made) for made in tries]
     head = f"round of {len(judged)}: " + ("KEEP" if kept else "REVERT")
@@ -42,13 +43,15 @@ def _rank(made: Try) -> tuple[bool, float]:
     return made.verdict.keep, -math.inf if made.verdict.gain is None else made.verdict.gain
 
 
-def _together(kept: list[Try]) -> Verdict:
+def _together(kept: list[Try], metric: Metric) -> Verdict:
     """A keep and its merges, as a fraction of the value before the round."""
     if len(kept) == 1:
         return kept[0].verdict
     gain = low = high = 0.0
     share = 1.0  # what the next step started from, as a fraction of that value
     for verdict in (made.verdict for made in kept):
+        if metric.name not in RUN_METRICS:  # it does not drift, and a chain of ratios would break at zero
+            share = (abs(verdict.before or 0.0) or 1.0) / (abs(kept[0].verdict.before or 0.0) or 1.0)
         step_low, step_high = verdict.interval or (0.0, 0.0)
         gain += share * (verdict.gain or 0.0)
         low += share * step_low

@@ -78,10 +78,11 @@ def _require_open(session: Session) -> None:
 
 
 def _as_repeat(session: Session, made: Try, same_round: list[Try]) -> Verdict | None:
-    """The same bytes do not get a second chance at the noise."""
+    """The same bytes do not get a second chance at the noise. A test that was `unsure` is carried on instead."""
     if twin := next((other for other in same_round if other.candidate == made.candidate), None):
         return Verdict(reason="repeat", why=f"the same bytes as {twin.note!r} in this round")
-    if earlier := session.store.earlier(made.candidate, made.incumbent):
+    earlier = session.store.earlier(made.candidate, made.incumbent)
+    if earlier and earlier.verdict.reason != "unsure":
         why = f"the same bytes as try {earlier.number}, which was {earlier.verdict.reason}"
         return Verdict(reason="repeat", gain=earlier.verdict.gain, interval=earlier.verdict.interval, why=why)
     return None

@@ -46,14 +46,21 @@ def estimate(pairs: Sequence[Pair], better: str = "lower", level: float = 0.95) 
         # A long pair averages its inputs but not its processes' bias, so each pair is taken as equally noisy.
         share = math.sqrt(sum(weight**2 for weight in weights)) / sum(weights)
         margin = t_quantile((1 + level) / 2, len(pairs) - 1) * spread(misses) * share
+    if margin and min(min(pair.before, pair.after) for pair in pairs) > 0:
+        # On the ratio, so that the interval of a cost can never reach below zero.
+        factor = math.exp(min(margin / ratio, 700.0))
+        low, high = sorted(gain(before, end, better) for end in (after / factor, after * factor))
+        return Estimate(before, after, middle, (low, high))
     return Estimate(before, after, middle, (middle - margin, middle + margin))
 
 
 def reason_for(total: Estimate, least_gain: float) -> str:
-    """better, worse or within-noise, by which side of zero the interval lies on."""
+    """The verdict's reason, by which side of zero the interval lies on."""
     low, high = total.interval
-    if low > 0 and total.gain >= least_gain:
-        return "better"
+    if low == high == 0:
+        return "tie"
+    if low > 0:
+        return "better" if total.gain >= least_gain else "too-small"
     return "worse" if high < 0 else "within-noise"
 
 

@@ -40,6 +40,8 @@ def decide(improvements: Sequence[float], sigma: float, least: float = 0.0) -> s
     if count > 1 and mean > max(wide, least):
         return "better"
     if count >= MOST_RUNS or mean <= max(PROMISING[count - 1] * sigma, least - wide):
+        if count > 1 and mean > wide:
+            return "too-small"
         return "worse" if mean < -wide else "within-noise"
     return None
 

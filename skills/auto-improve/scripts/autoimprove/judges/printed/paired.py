@@ -4,6 +4,7 @@ from autoimprove.judges.base import Verdict
 from autoimprove.judges.paired import PairedJudge
 from autoimprove.judges.printed.runs import PrintedRuns, reject_a_fixed_seed
 from autoimprove.stats.estimate import Pair, gain, spread
+from autoimprove.stats.sequential import Rule
 from autoimprove.version import Version
 from autoimprove.workloads.base import Trial
 
@@ -16,12 +17,12 @@ class PairedPrintedJudge(PairedJudge):
         super().__init__(runs.context)
         self.workload = runs.workload
 
-    def decide(self, incumbent: Version, pairs: list[Pair]) -> str | None:
+    def decide(self, incumbent: Version, pairs: list[Pair], rule: Rule) -> str | None:
         if len(pairs) == 1 and (band := self.bands.get(incumbent.id)):
             loss = -gain(pairs[0].before, pairs[0].after, self.better)
             if loss > max(HOPELESS_LOSS, HOPELESS_BANDS * band):
                 return "worse"
-        return super().decide(incumbent, pairs)
+        return super().decide(incumbent, pairs, rule)
 
     def confirm_pairs(self, verdict: Verdict, candidate: Version, trials: list[Trial]) -> Verdict:
         if verdict.keep:

@@ -118,6 +118,8 @@ def reject_a_fixed_seed(pairs: list[Pair], sigma: float) -> None:
     """A winner that has stopped varying with the seed may only have picked a lucky one."""
     if len(pairs) <= 2 or pairs[0].after in BOUNDS:
         return
-    lead = abs(fmean(pair.before - pair.after for pair in pairs))
-    if few_runs.ignores_seed([pair.after for pair in pairs], sigma) and lead < LUCK * sigma:
+    before, after = fmean(pair.before for pair in pairs), fmean(pair.after for pair in pairs)
+    # Noise often shrinks with the mean, so an honest winner may vary that much less.
+    expected = sigma * min(1.0, abs(after / before)) if before else sigma
+    if few_runs.ignores_seed([pair.after for pair in pairs], expected) and abs(before - after) < LUCK * sigma:
         raise Rejected("cheat", "it scores the same on every seed, within reach of a lucky one")

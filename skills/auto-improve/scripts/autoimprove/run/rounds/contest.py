@@ -16,10 +16,11 @@ from autoimprove.run.rounds.merge import merge
 from autoimprove.run.session import Session
 from autoimprove.state import State
 from autoimprove.stats import race, sequential
-from autoimprove.stats.estimate import Pair, estimate
+from autoimprove.stats.estimate import Pair, estimate, reason_for
 from autoimprove.version import Version
 from autoimprove.workloads.context import fresh_seed
 
+MEASURED_LOSSES = ("worse", "within-noise", "too-small", "tie", "unsure")
 MERGE_PROOF = 2.0  # standard errors above the incumbent, since a merge costs an iteration
 
 
@@ -80,7 +81,7 @@ class Contest:
             self._confirm(backend, self.entrants[0])
         while not self.kept:
             verdicts = [entrant.progress.verdict for entrant in self.entrants]
-            missed = any(verdict and verdict.reason in ("within-noise", "worse") for verdict in verdicts)
+            missed = any(verdict and verdict.reason in MEASURED_LOSSES for verdict in verdicts)
             proof = race.second_chance(len(self.entrants)) if missed else 0.0
             if not (leader := self._race(backend, self.undecided, proof)):
                 return
@@ -117,9 +118,13 @@ class Contest:
     def _samples(self, field: list[Entrant]) -> dict[Entrant, list[float]]:
         return {entrant: [*map(self._improvement, entrant.progress.pairs.values())] for entrant in field}
 
+    def _is_logarithmic(self, pairs: list[Pair]) -> bool:
+        """The noise of time and memory grows with their size."""
+        return self.brief.metric.name in RUN_METRICS and all(min(pair.before, pair.after) > 0 for pair in pairs)
+
     def _improvement(self, pair: Pair) -> float:
-        if self.brief.metric.name in RUN_METRICS and min(pair.before, pair.after) > 0:
-            return math.log(pair.before / pair.after)  # their noise grows with their size
+        if self._is_logarithmic([pair]):
+            return math.log(pair.before / pair.after)
         change = pair.before - pair.after if self.brief.metric.better == "lower" else pair.after - pair.before
         return change / (abs(self.store.run.value or 0) or 1.0)
 
@@ -172,10 +177,15 @@ class Contest:
         """For one that never reached a confirmation. Its figures are the race's."""
         pairs, own = list(entrant.progress.pairs.values()), table[entrant]
         total = estimate(pairs, self.brief.metric.better)
-        margin = race.SURE * own.error * (1 - total.gain if self.brief.metric.name in RUN_METRICS else 1.0)
-        total = total._replace(interval=(total.gain - margin, total.gain + margin))
-        ahead = [race.MeanGain(0.0, 0.0), *(table[leader] for leader in self.kept[:1])]
-        verdict = Verdict.of("worse" if any(map(own.trails, ahead)) else "within-noise", total, len(pairs))
-        if self.kept and own.mean > MERGE_PROOF * own.error:
-            verdict.why = f"it led the old incumbent, but was outraced by {self.kept[0].note!r}"
+        ends = own.mean - race.SURE * own.error, own.mean + race.SURE * own.error
+        if self._is_logarithmic(pairs):
+            middle = math.log(total.before / total.after)
+            low, high = (1 - math.exp(own.mean - end - middle) for end in ends)
+        else:
+            low, high = (total.gain + end - own.mean for end in ends)
+        total = total._replace(interval=(low, high))
+        verdict = Verdict.of(reason_for(total, self.brief.least_gain), total, len(pairs))
+        if verdict.keep or (self.kept and own.mean > MERGE_PROOF * own.error):
+            leader = f" by {self.kept[0].note!r}" if self.kept else ""
+            verdict.reason, verdict.why = "outraced", f"it led the old incumbent, but was outraced{leader}"
         return verdict

@@ -58,7 +58,7 @@ const isImage = (head) => head.kind === "image";
 const isKept = (made) => made.verdict === "keep";
 const checkedList = (items) => h("ul.checked", items.map((item) => h("li", prose(item))));
 
-const MERELY_LOST = ["worse", "within-noise", "repeat", "tie", "unconfirmed"];
+const MERELY_LOST = ["worse", "within-noise", "too-small", "unsure", "outraced", "repeat", "tie", "unconfirmed"];
 function toneOf(made) {
   if (isKept(made)) return "good";
   if (made.reason === "unverified") return "caution"; // not shown to be wrong, and not shown to be right

@@ -12,7 +12,8 @@ function gainMarks(head, tries) {
   let band = head.baseline?.band ?? 0;
   return tries.map((made) => {
     const [base, value] = levels.get(made.incumbent) ?? [0, start];
-    const size = Math.abs(value) || 1;
+    // Only time and memory drift. For any other number a chain of ratios would break where it passes zero.
+    const size = Math.abs(["time", "memory"].includes(head.metric) ? value : (made.before ?? value)) || 1;
     const overOriginal = (gain) => base + (gain * size) / (Math.abs(start) || 1);
     band = made.band ?? band;
     const mark = { made, x: made.try, base, band: overOriginal(band) - base };
