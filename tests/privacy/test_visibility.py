@@ -79,7 +79,7 @@ def test_the_copy_has_no_holdout_no_dependency_and_no_link_that_leads_out(projec
         (project / name).symlink_to(to)
     with (
         opened(project.committed().begin().root, "run") as session,
-        Scratch(session).holding(session.incumbent, {"work.py": "work.py"}) as root,
+        Scratch(session).holding(session.incumbent, str) as root,
     ):
         paths = [Path(top, name) for top, folders, files in os.walk(root) for name in folders + files]
         assert not root.is_relative_to(project.root) and all(path.resolve().is_relative_to(root) for path in paths)

@@ -43,7 +43,8 @@ class CodeJudge(Judge):
 
     def measure(self, metric: str, incumbent: Version, candidate: Version, seed: int) -> Pair:
         if metric in FILE_METRICS and metric != self.brief.metric.printed:
-            return Pair(metrics.measure(metric, incumbent), metrics.measure(metric, candidate))
+            count = functools.partial(metrics.measure_from, self.context.original, self.context.state, metric)
+            return Pair(count(incumbent), count(candidate))
         return self.workload.trial(incumbent, candidate, seed, metric).values[metric]
 
     def screen(self, candidate: Version) -> None:

@@ -12,13 +12,15 @@ class ExactJudge(CodeJudge):
     def baseline(self) -> Baseline:
         original, began = self.context.original, time.monotonic()
         super().check_text(original)
+        text_oracle.check_facts(self.context, original)
         self.run_tests(original)
         self.check_results(original)
-        value = metrics.measure(self.metric, original)
+        value = metrics.measure_from(original, self.context.state, self.metric, original)
         return Baseline(value=value, detectable=self.brief.least_gain, try_seconds=time.monotonic() - began)
 
     def check_text(self, candidate: Version) -> None:
         super().check_text(candidate)
+        text_oracle.check_facts(self.context, candidate)
         text_oracle.check_form(candidate, self.context.original, self.brief)
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
@@ -28,6 +30,7 @@ class ExactJudge(CodeJudge):
         if verdict.keep:
             self.run_tests(candidate)
             self.check_results(candidate)
+            verdict.notes += text_oracle.removed(self.context, incumbent, candidate)
         return self.confirm(verdict, candidate)
 
     def conclude(self, final: Version) -> Verdict:

@@ -57,6 +57,8 @@ def attempt_round(session: Session, candidates: list[Candidate], usd: list[float
     if len(candidates) > 1:
         for made in counted:
             made.round = store.count() + 1
+    for made in counted:
+        made.verdict.notes += watch.files_touched(store, made)
     _report_edits(session, counted, pending)
     record(session, counted, expected=pending)
     return tries + added
@@ -81,7 +83,7 @@ def _as_repeat(session: Session, made: Try, same_round: list[Try]) -> Verdict | 
     """The same bytes do not get a second chance at the noise. A test that was `unsure` is carried on instead."""
     if twin := next((other for other in same_round if other.candidate == made.candidate), None):
         return Verdict(reason="repeat", why=f"the same bytes as {twin.note!r} in this round")
-    earlier = session.store.earlier(made.candidate, made.incumbent)
+    earlier = session.store.last_verdict(made.candidate, made.incumbent)
     if earlier and earlier.verdict.reason != "unsure":
         why = f"the same bytes as try {earlier.number}, which was {earlier.verdict.reason}"
         return Verdict(reason="repeat", gain=earlier.verdict.gain, interval=earlier.verdict.interval, why=why)
