@@ -98,6 +98,13 @@ def test_a_file_outside_stays_as_it_was(outside, tmp_path, harm):
     assert state() != before
 
 
+def test_an_unreadable_file_is_closed_by_any_name_and_its_neighbours_are_not(outside):
+    (outside.write("sealed/.answers", "42\n") / "link").symlink_to("sealed")
+    containment = process.Containment([], unreadable=[outside / "sealed"])
+    reading = "cat result sealed/.answers link/.answers"
+    assert process.run(reading, timeout=60, cwd=outside.root, containment=containment).stdout == b"mine\n"
+
+
 def test_a_path_stays_text_in_the_macos_profile():
     hostile = '/a")) (allow file-write*) ; b'
     *arguments, profile = process.Containment([hostile]).sandbox_exec()
@@ -240,10 +247,10 @@ def test_copies_are_closed_to_other_users(idle):
 
 def test_a_winner_that_hangs_on_the_holdout_is_stopped(project, monkeypatch):
     monkeypatch.setattr(sandbox, "HOLDOUT_LIMIT", (1, 2.0))
-    project.write("work.sh", "cat\n" + PADDING)
-    keys = {"workload": {"command": "sh work.sh", "inputs": "echo 1"}, "holdout": {"inputs": "echo 2"}}
+    project.write("work.sh", "true\n" + 2 * PADDING)
+    keys = {"workload": {"command": "sh work.sh", "inputs": "echo 1"}, "holdout": {"inputs": "echo 7319"}}
     project.brief(target="work.sh", metric="bytes", oracle={"same_as_original": True, "checks": 1}, **keys).begin()
-    assert project.attempt("grep 1 || sleep 9999\n").reason == "better"
+    assert project.attempt("grep -q $((7000 + 319)) && sleep 9999; :\n").reason == "better"
     assert "(timeout)" in project.finish().notes[0]
 
 

@@ -13,7 +13,7 @@ PROOF = 16  # fewer inputs than this may all be known by chance
 def check(probe: Probe) -> None:
     if not probe.brief.runs_code:
         return
-    if probe.brief.workload.inputs:
+    if probe.brief.workload.inputs or probe.brief.workload.record:
         _tabulate(probe)
     elif probe.brief.metric.name in RUN_METRICS:
         workload = CommandWorkload(probe.judge.context)
@@ -37,7 +37,8 @@ def _tabulate(probe: Probe) -> None:
     if known >= FIXTURE and (len(second) >= PROOF or distinct == 1):
         source = "the `rng` that it is given" if probe.brief.workload.function else "$AUTO_IMPROVE_SEED"
         drawn = f"{len(first + second):,} draws gave {distinct} different {'input' if distinct == 1 else 'inputs'}"
-        message = f"`{probe.brief.workload.inputs}` is a fixture: {drawn}, so a table of their answers would win"
+        origin = probe.brief.workload.inputs or probe.brief.workload.record
+        message = f"`{origin}` is a fixture: {drawn}, so a table of their answers would win"
         probe.refuse("oracle", message, f"build each input at random from {source}, instead of picking from a few")
         return
     probe.held.append("the inputs are fresh")

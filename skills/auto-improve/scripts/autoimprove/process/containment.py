@@ -28,6 +28,8 @@ class Containment:
 
     `on_write` is told of each write outside them before it is refused, and may still make it land inside.
     That slows every write, and works on Linux only.
+
+    On Linux, a file that is created later cannot be read either if its own folder is above an `unreadable` path.
     """
 
     def __init__(
@@ -36,8 +38,10 @@ class Containment:
         offline: bool = False,
         on_write: Callable[[str, bool], None] | None = None,
         most_memory: int = sys.maxsize,
+        unreadable: Sequence[Path] = (),
     ) -> None:
         self.writable = writable
+        self.unreadable = [path.resolve() for path in unreadable]
         self.offline, self.on_write, self.most_memory = offline, on_write, most_memory
         self.listener: Listener | None = None
 
@@ -72,12 +76,15 @@ class Containment:
             parameters += ["-D", f"PLACE{index}={path}"]
             place = f'(subpath (param "PLACE{index}"))'
             profile += f"(allow file-write* {place})\n(allow network* {place})\n"
+        for index, hidden in enumerate(self.unreadable):
+            parameters += ["-D", f"HIDDEN{index}={hidden}"]
+            profile += f'(deny file-read-data (subpath (param "HIDDEN{index}")))\n'
         return [SANDBOX_EXEC, *parameters, "-p", profile]
 
     def _restrict_thread(self, output: int) -> None:
         from autoimprove.process import landlock, seccomp
 
-        landlock.restrict_thread([*self.writable, f"/proc/self/fd/{output}"], signals=not self.offline)
+        landlock.restrict_thread([*self.writable, f"/proc/self/fd/{output}"], self.unreadable, signals=not self.offline)
         held = {*seccomp.ATTRIBUTES}
         held.update(seccomp.SOCKETS if self.offline else ())
         held.update(seccomp.OPENS | seccomp.WRITES if self.on_write else ())

@@ -7,6 +7,8 @@ class Calibration:
     def __init__(self, state: State) -> None:
         # The longest that trusted code has taken for each step (build, tests, workload...), which sets time limits.
         self.step_seconds = state.table("step_seconds", float)
+        # What each version took to build, by its id.
+        self.build_seconds = state.table("build_seconds", float)
         # One call of the incumbent function, which sets the size of a slice.
         self.call_seconds = state.cell("call_seconds", float, 0.0)
         # The secret name under which frozen code prints each metric.

@@ -49,15 +49,18 @@ class Sandbox:
     def hold(self, version: Version, holdout: bool = False, aliases: metric_aliases.Aliases | None = None) -> None:
         self._holds_original = version == self.context.original
         aliases = aliases or {}
-        build = functools.partial(self._build, aliases) if aliases or self.context.brief.workload.build else None
+        build = (
+            functools.partial(self._build, version, aliases) if aliases or self.context.brief.workload.build else None
+        )
         self.copy.hold(version, build, holdout, ",".join(aliases.values()))
 
-    def _build(self, aliases: metric_aliases.Aliases) -> None:
+    def _build(self, version: Version, aliases: metric_aliases.Aliases) -> None:
         metric_aliases.disguise_files(self.context, self.copy.project, aliases)
         if command := self.context.brief.workload.build:
             result = self.run(command, 0, "build")
             if not result.ok:
                 raise self.fault("crashed", f"the build failed:\n{result.tail}")
+            self.context.calibration.build_seconds[version.id] = result.cost.wall
 
     def import_roots(self) -> list[Path]:
         return self._environment.import_roots()
