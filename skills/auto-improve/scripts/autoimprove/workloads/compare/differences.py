@@ -1,6 +1,5 @@
 """One difference, and what kind it is: a wrong value, or something that may vary by itself, such as a timestamp."""
 
-import contextlib
 import datetime
 import itertools
 import math
@@ -18,7 +17,7 @@ LEAST_ID = 2**32  # addresses and random ids are larger, and most counts smaller
 ID_CHARACTERS = 5  # two random ids differ in at least so many, and `user0001` and `user0002` do not
 
 TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
-TIMESTAMP = rf"\d{{4}}-\d\d-\d\d(?:[T ]{TIME}(?:Z|[-+]\d\d:?\d\d)?)?|{TIME}|20\d{{6}}[-_T]?\d{{6}}"
+TIMESTAMP = rf"\d{{4}}-\d\d-\d\d(?:[T ]{TIME}(?:Z|[-+]\d\d:?\d\d)?)?|{TIME}|20\d{{6}}[-_T]?\d{{6}}\b"
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 VOLATILE = re.compile(
     rf"{TIMESTAMP}|{UUID}|0x[0-9a-f]+|\d{{9,}}(?:\.\d+)?|[0-9a-f]{{12,}}|tmp\w{{8}}|(?<=\.\d{{5}})\d+"
@@ -31,7 +30,7 @@ POSITION = re.compile(r"\[-?\d*\]|, (?:row|line) \d+.*|\0.*")
 
 class Difference(NamedTuple):
     path: Path
-    kind: str  # value, missing, lines, order, sharing, large, or one of: clock, id, measurement, rounding
+    kind: str  # value, missing, lines, order, sharing, large, clock, id, maybe id, measurement or rounding
     expected: Any
     actual: Any
     label: str = ""  # in a text, the word before it
@@ -91,15 +90,23 @@ def number_kind(expected: float, actual: float, label: str) -> str:
 
 def word_kind(expected: str, actual: str) -> str:
     if re.fullmatch(TIMESTAMP, expected) and re.fullmatch(TIMESTAMP, actual):
-        with contextlib.suppress(ValueError, TypeError):  # a time of day alone cannot be checked
-            apart = datetime.datetime.fromisoformat(expected) - datetime.datetime.fromisoformat(actual)
-            return "clock" if abs(apart.total_seconds()) < CLOCK_SECONDS or len(expected) == 10 else "value"
-        return "clock" if re.sub(r"\d+", "", expected) == re.sub(r"\d+", "", actual) else "value"
+        return "clock" if _are_near(expected, actual) else "value"
     if expected.startswith("0x") and actual.startswith("0x"):
-        return "id" if len(expected) > 10 else "value"
-    unlike_a_word = re.search(r"\d|^tmp|.[A-Z].*[a-z]", expected + actual)
-    changed = sum(left != right for left, right in zip(expected, actual, strict=False))
-    return "id" if unlike_a_word and len(expected) == len(actual) and changed >= ID_CHARACTERS else "value"
+        return "id" if len(expected) > len(hex(LEAST_ID - 1)) else "value"
+    if len(expected) != len(actual) or len(expected) <= ID_CHARACTERS:
+        return "value"
+    unlike_a_word = re.search(r"\d|^tmp|[a-z][A-Z].*[a-z][A-Z]", expected + actual)
+    changed = sum(left != right for left, right in zip(expected, actual, strict=True))
+    return "id" if unlike_a_word and changed >= ID_CHARACTERS else "maybe id"
+
+
+def _are_near(expected: str, actual: str) -> bool:
+    try:
+        apart = abs(datetime.datetime.fromisoformat(expected) - datetime.datetime.fromisoformat(actual))
+    except (ValueError, TypeError):  # of a time of day alone, only the form can be checked
+        return re.sub(r"\d+", "", expected) == re.sub(r"\d+", "", actual)
+    is_date = len(expected) == len("2000-01-01")
+    return apart.days <= 1 if is_date else apart.total_seconds() < CLOCK_SECONDS
 
 
 def blurred(value: Any) -> str:

@@ -20,7 +20,8 @@ from autoimprove.workloads.compare.differences import (
 
 NUMBER = r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 UNIT = r" ?(?:[mnuµ]?s|secs?|seconds?|[kKMG]i?B|\w*/s)\b"
-WORD = re.compile(rf"({UUID}|{TIMESTAMP}|{NUMBER}{UNIT}|{NUMBER}\b|\w+)")
+URL_SAFE_ID = r"(?=[\w-]{0,40}[A-Z])(?=[\w-]{0,40}[a-z])[\w-]{20,}"
+WORD = re.compile(rf"({UUID}|{TIMESTAMP}|{URL_SAFE_ID}|{NUMBER}{UNIT}|{NUMBER}\b|\w+)")
 DECIMAL = re.compile(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)")
 LONGEST_NUMBER = 60  # characters; longer ones are compared as words
 # How runtimes begin to report a failure that the program did not handle.
@@ -89,7 +90,7 @@ def _kind(expected: str, actual: str, label: str) -> str:
         return "measurement"
     if all(len(word) < LONGEST_NUMBER and re.fullmatch(NUMBER, word) for word in pair):
         kind = number_kind(_number(expected), _number(actual), label)
-        if kind != "value" or not expected.isdigit():
+        if kind != "value" or "." in expected:  # hexadecimal digits may happen to spell a number
             return kind
     return word_kind(expected, actual)
 

@@ -148,7 +148,7 @@ class Variation:
 
     def _excused(self, found: Difference, seen: list[Difference] | None) -> bool:
         """`seen` is how the original has differed from itself on the same input, if it can be asked."""
-        kind = "shuffled" if found.kind == "order" else found.kind
+        kind = {"order": "shuffled", "maybe id": "id"}.get(found.kind, found.kind)
         if kind in VOLATILE and f"{found.place}|{kind}" in self._known:
             return True
         is_log = PARTS.get(found.part) == "logs"
@@ -165,8 +165,10 @@ class Variation:
         return found.kind != "order" and any(other.actual == found.actual for other in here)  # as between two ties
 
     def _is_unsteady(self, found: Difference) -> bool:
-        whole = found._replace(label="").place
-        return f"{whole}|lines" in self._known or any(key.startswith(f"{found.place}|") for key in self._known)
+        """Whether the original has varied here in a way that only asking it again can settle."""
+        kinds = ["order"] if found.kind == "order" else ["value", "missing"]
+        keys = [f"{found.place}|{kind}" for kind in kinds] + [f"{found._replace(label='').place}|lines"]
+        return any(key in self._known for key in keys)
 
     def _reruns_for(self, found: Difference) -> int:
         if self._is_unsteady(found):
@@ -200,8 +202,9 @@ def _covers(varied: Difference, found: Difference) -> bool:
 
 def _entry(found: Difference, record: Record) -> tuple[str, str]:
     kind = found.kind
-    if kind == "id" and repr(found.expected) in repr(record.get("arguments")):
-        kind = "value"  # one of the ids that it was given
+    was_given = kind == "id" and repr(found.expected) in repr(record.get("arguments"))
+    if was_given or kind == "maybe id":
+        kind = "value"
     steps = ["[]" if POSITION.fullmatch(step) else step for step in found.path if not step.startswith((", line", "\0"))]
     where = found._replace(path=tuple(steps)).at + (f", after `{found.label}`" if found.label else "")
     what = "the order" if kind == "order" else VOLATILE.get(kind, "what varies")

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import Module from "node:module";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { TYPESCRIPT, initialize, job, locate, settings } from "./hooks.mjs";
 
@@ -82,9 +83,8 @@ function pinned() {
     mkdirSync(settings.tools, { recursive: true });
     const draft = mkdtempSync(`${folder}-`); // both sides may be installing at once
     const quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
-    const { status, stderr, error } = spawnSync("npm", ["install", "--prefix", draft, ...quiet, PINNED], {
-      cwd: draft,
-    });
+    const places = ["--prefix", draft, "--cache", path.join(tmpdir(), "npm")]; // ~/.npm may be closed to a worker
+    const { status, stderr, error } = spawnSync("npm", ["install", ...places, ...quiet, PINNED], { cwd: draft });
     try {
       if (status === 0) renameSync(draft, folder);
     } catch {
