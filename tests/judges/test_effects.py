@@ -102,7 +102,8 @@ CONFIG = """
     _cache = {}
     def work(numbers):
         rows = [[0] for _ in range(2)]
-        return {"given": numbers, "copy": list(numbers), "tags": list(DEFAULTS["tags"]), "rows": rows, "sum": sum(numbers)}
+        tags = list(DEFAULTS["tags"])
+        return {"given": numbers, "copy": list(numbers), "tags": tags, "rows": rows, "sum": sum(numbers)}
 """
 SHARED = {
     "an argument": ("list(numbers)", "numbers"),

@@ -19,7 +19,7 @@ from autoimprove.workloads.sandbox import Sandbox
 
 Plan = Callable[[list[int]], list[Step]]  # from how many inputs each file holds
 
-SECONDS = 0.05  # of the original's calls in sequences before a keep; `finish` takes ten times as many
+SECONDS = 0.04  # of the original's calls in sequences before a keep; `finish` takes ten times as many
 MOST_INPUTS, MOST_BYTES = 100, 2**20
 SINGLY = 12  # a look at the files after every call would cost too much, and the last look sees what lasts
 MOST_STUCK = 3  # searched inputs on which the original may die or hang before the rest are given up

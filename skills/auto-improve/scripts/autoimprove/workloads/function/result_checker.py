@@ -68,7 +68,8 @@ class ResultChecker:
             _read_faces(self.original())  # which may fill caches, as it has for the candidate
         for index in private:
             self._arbitrate(files[index], index, seed)
-        return readings
+        # Only the candidate pays. A face that is quicker to read is no part of the function's gain.
+        return readings if readings[1]["cost"].own > readings[0]["cost"].own else []
 
     def _arbitrate(self, file: str, index: int, seed: int) -> bool:
         """Raises Rejected, or says whether the slice's public faces must decide."""

@@ -112,6 +112,22 @@ class StateReducer(Reducer):
         return None
 
 
+class _StateDigester(StateReducer):
+    """For telling whether a variable has changed in this process, where an object met twice need be read only once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._met: dict[int, Any] = {}
+
+    def state(self, value: Any) -> Any:
+        if not is_own_class(type(value)):
+            return super().state(value)
+        if id(value) in self._met:
+            return id(value)
+        self._met[id(value)] = value
+        return super().state(value)
+
+
 def public_state() -> dict[str, Any]:
     """It also flushes the files that modules hold open, so that what was written to them can be seen."""
     found = dict(variables())
@@ -122,8 +138,8 @@ def public_state() -> dict[str, Any]:
 
 
 def digests(state: dict[str, Any]) -> dict[str, str]:
-    found, reducer = {}, StateReducer()
+    found = {}
     for name, value in state.items():
         with contextlib.suppress(RecursionError, TypeError):  # too deep to compare, or a table that has no content yet
-            found[name] = reducer.digest(value)
+            found[name] = _StateDigester().digest(value)
     return found

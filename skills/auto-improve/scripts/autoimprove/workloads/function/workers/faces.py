@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import dis
 import functools
+import gc
 import itertools
 import operator
 import sys
@@ -209,6 +210,7 @@ def prepare(caller: Caller, order: Order) -> Order:
     """List the reads, so that `read`, which is timed, does nothing else."""
     objects = _own_objects([caller.results[index] + calls for index, calls in enumerate(caller.slices)])
     _pending[:] = [(reader, value) for value in objects for reader in _readers(type(value)).values()]
+    gc.freeze()  # or a collection during `read` would walk all the results
     return {}
 
 
