@@ -62,9 +62,8 @@ def check(probe: Probe) -> None:
             return
         probe.credit(f"{name} loses")
     if brief.oracle.must_keep and not brief.oracle.command and not brief.runs_code:
-        facts = text_oracle.unprotected_facts(probe.original, brief.oracle.must_keep)
-        exposed = f", such as {listing(facts)}" if facts else ""
-        probe.notes.append(f"a rewrite may drop or change whatever `must_keep` does not name{exposed}")
+        kept = "code, links and numbers must stay, but " if text_oracle.is_prose_run(brief) else ""
+        probe.notes.append(f"{kept}a rewrite may drop or change whatever else `must_keep` does not name")
 
 
 def _saboteurs(probe: Probe) -> dict[str, Version]:

@@ -18,6 +18,7 @@ from autoimprove.project.frozen import Entry, Frozen
 from autoimprove.project.mirror import FROZEN_NS, Mirrors, remove
 from autoimprove.version import FileState, Version
 
+DELETED = -1  # in place of a time, for a frozen file that the version or its build has removed
 SMALL_PROJECT = 1000  # entries; in a larger one, files are checked once per try and folders after every process
 # The path of a Unix socket takes 103 bytes on macOS, and Python's `multiprocessing` adds 32 to TMPDIR.
 LONGEST_TMPDIR = 71
@@ -71,13 +72,19 @@ class PrivateCopy:
         self.jit.mkdir()
         for entry in self.frozen.sealed() if holdout else []:
             self.frozen.place(entry, f"{self.project}/{entry.path}")
-        for name, state in version.files.items():
+        # Deleted files come first, since a folder may take the name of one.
+        for name, state in sorted(version.files.items(), key=lambda item: item[1].data is not None):
             path = self.project / name
+            if name.endswith(".py") and not state.link and path.is_file() and FileState.read(path) == state:
+                continue  # it keeps its bytecode, which matters in a large package
             # A link is followed only to a file of this copy, never out to the user's own.
             real = Path(os.path.realpath(path)) if state.link else path
             path = real if real.is_relative_to(self.project.resolve()) else path
-            path.unlink(missing_ok=True)
-            FileState(state.data, state.mode).write(path)
+            remove(path)
+            if state.data is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(state.data)
+                path.chmod(state.mode)
             for source in {path, self.project / name, path.resolve()}:
                 self._forget_bytecode(source)
 
@@ -97,6 +104,8 @@ class PrivateCopy:
                 stamps |= {path: 0, **self._stamps(inside)}
             elif os.path.lexists(place):
                 stamps[path] = place.lstat().st_mtime_ns
+            else:
+                stamps[path] = DELETED
         return stamps
 
     def changes(self, thorough: bool = False) -> list[str]:
@@ -120,6 +129,7 @@ class PrivateCopy:
             entries = list(os.scandir(place)) if thorough or listed_anew else []
             if listed_anew:
                 expected = {e.path for e in self.frozen.children(folder) if not e.sealed} | own_in.get(folder, set())
+                expected -= {path for path in own_in.get(folder, ()) if self._own[path] == DELETED}
                 present = {prefix + entry.name for entry in entries} - {f"{prefix}__pycache__"}
                 found += expected ^ present
             for entry in entries:

@@ -61,10 +61,11 @@ class Environment:
 
     def import_roots(self) -> list[Path]:
         """Folders that must come first on Python's path, or an editable install would run the user's tree."""
-        roots = []
-        for name in self.context.original.files:
-            if name.endswith(".py"):
-                folder = (self.copy.project / name).parent
+        roots, files = [], self.context.original.files
+        for name in dict.fromkeys(os.path.dirname(file) for file in files if file.endswith(".py")):
+            # Whatever lies inside a package of the target is reached through that package.
+            if not any(str(above / "__init__.py") in files for above in Path(name).parents):
+                folder = self.copy.project / name
                 while (folder / "__init__.py").exists() and folder != self.copy.project:
                     folder = folder.parent
                 roots += [parent for parent in folder.parents if parent.name == "src" and self.cwd in parent.parents]
