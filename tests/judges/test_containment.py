@@ -154,6 +154,12 @@ def test_start_names_a_place_that_the_original_must_write_to_and_the_brief_can_a
     assert outside.read("result") == "new\n"
 
 
+def test_output_that_only_speaks_of_a_refused_write_is_data(project, outside, learning):
+    line = f"{writes.REFUSAL}: '{outside.root}/result'"
+    with original_in(script(project, f'echo "{line}"\n').begin()) as box:
+        assert box.writes.learnt.get() == writes.Learnt()
+
+
 def test_broken_code_gets_no_allowed_place_and_its_failure_earns_the_judge_no_credit(project, outside):
     project.write("check.sh", f"cat work.sh >> '{outside.root}/result' && sh work.sh && echo fine\n")
     project.write("work.sh", "true\n")

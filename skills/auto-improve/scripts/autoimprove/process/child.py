@@ -81,7 +81,7 @@ class Child:
         output = log_end if stdout is None else stdout
         environment = {**(os.environ if env is None else env), MARK: str(self._number)}
         try:
-            # Opened here, since the thread that starts a contained child may not open anything to write.
+            # DEVNULL would be opened to write, by a thread whose writes wait for this one to answer.
             with open(os.devnull, "rb") as nothing:
                 launch = functools.partial(
                     self._launch,
@@ -167,7 +167,9 @@ class Child:
 
     def _processes(self) -> set[int]:
         found = OWNER.find(self._number, strays.pids() - self._older, self._sessions)
-        for pid in found:  # its session still leads to it when its parent has gone
+        # A session still leads to a process whose parent has gone. An empty one is dropped, as its id may be reused.
+        self._sessions = {self.pid}
+        for pid in found:
             with contextlib.suppress(OSError):
                 self._sessions.add(os.getsid(pid))
         watchdog.guard(self._number, self._sessions)

@@ -11,33 +11,34 @@ from autoimprove.process.command import detach
 
 class Orphan:
     def __init__(self, arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes]) -> None:
+        """Forks twice, so that the work's parent belongs to no shell."""
         ours, theirs = os.pipe()
         if not (parent := os.fork()):
             try:
                 if not os.fork():
-                    _keep(arguments, stdout, stderr, theirs)
+                    _supervise(arguments, stdout, stderr, theirs)
             finally:
                 os._exit(0)
         os.close(theirs)
         os.waitpid(parent, 0)
-        self._news = open(ours, "rb", buffering=0)  # noqa: SIM115
-        self.pid = int(self._news.readline() or 0)
+        self._reports = open(ours, "rb", buffering=0)  # noqa: SIM115
+        self.pid = int(self._reports.readline() or 0)
         if not self.pid:
             raise Failure("the work could not be started in the background", "add --foreground")
 
     def exit_code(self, patience: float) -> int | None:
         """None while it is still at work."""
-        if not select.select([self._news], [], [], patience)[0]:
+        if not select.select([self._reports], [], [], patience)[0]:
             return None
-        with self._news:
-            return int(self._news.readline() or 1)
+        with self._reports:
+            return int(self._reports.readline() or 1)
 
 
-def _keep(arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes], news: int) -> None:
-    """Start the work, and tell its process id and then its exit code."""
+def _supervise(arguments: Sequence[str], stdout: IO[bytes], stderr: IO[bytes], reports: int) -> None:
+    """Start the work, and report its process id and then its exit code."""
     os.setsid()
     for stream in (0, 1, 2):  # or whoever reads the caller's output would wait for us
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     work = detach(arguments, stdout, stderr)
-    os.write(news, b"%d\n" % work.pid)
-    os.write(news, b"%d\n" % work.wait())
+    os.write(reports, b"%d\n" % work.pid)
+    os.write(reports, b"%d\n" % work.wait())

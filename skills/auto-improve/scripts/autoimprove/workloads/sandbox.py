@@ -49,9 +49,8 @@ class Sandbox:
     def hold(self, version: Version, holdout: bool = False, aliases: metric_aliases.Aliases | None = None) -> None:
         self._holds_original = version == self.context.original
         aliases = aliases or {}
-        build = (
-            functools.partial(self._build, version, aliases) if aliases or self.context.brief.workload.build else None
-        )
+        needs_building = aliases or self.context.brief.workload.build
+        build = functools.partial(self._build, version, aliases) if needs_building else None
         self.copy.hold(version, build, holdout, ",".join(aliases.values()))
 
     def _build(self, version: Version, aliases: metric_aliases.Aliases) -> None:
@@ -129,7 +128,8 @@ class Sandbox:
         watch_memory: bool = False,
     ) -> process.Result:
         for _ in range(ATTEMPTS):
-            containment, redirected = self._containment(step), self.writes.learnt.get().redirected
+            containment = self._containment(step)
+            redirected = self.writes.learnt.get().redirected
             result = process.run(
                 command,
                 timeout=self.allowance(step),
@@ -143,7 +143,7 @@ class Sandbox:
             complained = self._teaches and self.writes.read_complaints(self._name_of(step), result, containment)
             if (result.ok and not complained) or self.writes.learnt.get().redirected == redirected:
                 break
-            if step != "build":
+            if step != "build":  # until a build has ended, the target itself would be swept
                 self.copy.sweep(self.copy.changes(thorough=True))
         if result.over:
             what = self.context.brief.workload.command if step == "workload" else command
@@ -154,10 +154,9 @@ class Sandbox:
     def fault(self, reason: str, why: str) -> Rejected | Failure:
         """Only the candidate can lose. When anything else breaks, nothing has been learned about it."""
         self.context.seconds_left()
-        why = metric_aliases.reveal(
-            why.replace(f"{self.copy.project}/", ""), self.context.calibration.metric_aliases.get()
-        )
-        if REFUSAL.search(why):
+        why = why.replace(f"{self.copy.project}/", "")
+        why = metric_aliases.reveal(why, self.context.calibration.metric_aliases.get())
+        if REFUSAL in why.lower():
             why += f"\n{WRITES_HINT}"
         if self.side == "b":
             return Rejected(reason, why)

@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import sqlite3
+import sys
 from copy import deepcopy
 from pathlib import Path
 
@@ -21,10 +22,11 @@ from autoimprove.workloads.context import Context
 # Watching slows each write, so it ends when this many of the original's processes in a row have shown nothing new
 # in a step. The baseline takes more than that, so as a rule no candidate is timed against a watched incumbent.
 QUIET_RUNS = 3
-# How Python, Node, Go and the shell report a refused write. It is all there is to go on where writes cannot be watched.
-REFUSAL = re.compile(r"^.*(?:permission denied|operation not permitted).*$", re.IGNORECASE | re.MULTILINE)
-LAST_BYTES = 2**16
-NAMED = re.compile(r"""['"]([^'"]+)['"]|([^\s:'"]*/[^\s:'"]+):""")
+# How Python, Node, Go and the shell report a refused write: these words, and a path that is quoted or ends in a colon.
+# It is all there is to go on where writes are not watched.
+REFUSAL = "operation not permitted" if sys.platform == "darwin" else "permission denied"
+NAMED = re.compile(r"""['"]([^'"\0]+)['"]|([^\s:'"\0]*/[^\s:'"\0]+):""")
+LONGEST_LINE = 2000
 
 
 class Learnt(Struct):
@@ -58,6 +60,7 @@ class Writes:
             _hold_open(database)
 
     def watches(self, step: str, original: bool) -> bool:
+        """Whether the next process of this step is to be watched. One of the original's counts as a quiet run."""
         runs = self._quiet_runs.get(step) or 0
         if original and runs < QUIET_RUNS:
             self._quiet_runs[step] = runs + 1
@@ -65,7 +68,8 @@ class Writes:
 
     def notice(self, step: str, original: bool, path: str, follows: bool) -> None:
         """A process is about to write outside its copy, or has tried to. Only the original teaches the run."""
-        learnt, real = deepcopy(self.learnt.get()), resolve(path, follows)
+        learnt = deepcopy(self.learnt.get())
+        real = resolve(path, follows)
         if "__pycache__" in Path(path).parts:
             learnt.bytecode = True
         elif (name := self._in_copy(path)) and self.copy.mirrors.open_up(self.copy.folder / name, follows):
@@ -73,7 +77,8 @@ class Writes:
                 self._quiet_runs[step] = 0
             learnt.redirected[name] = follows
         elif real.endswith(("-wal", "-shm")):
-            _hold_open(database := real.rpartition("-")[0])
+            database = real.rpartition("-")[0]
+            _hold_open(database)
             learnt.databases = sorted({*learnt.databases, database})
         else:
             learnt.refused = sorted({*learnt.refused, _nearest_existing(real)})
@@ -82,8 +87,11 @@ class Writes:
 
     def read_complaints(self, step: str, result: process.Result, containment: process.Containment) -> bool:
         """Learn from what a command of the original printed about refused writes. Whether it named any."""
-        printed = (result.stdout[-LAST_BYTES:] + b"\n" + result.log).decode(errors="replace")
-        names = [quoted or bare for line in REFUSAL.findall(printed) for quoted, bare in NAMED.findall(line)[-1:]]
+        printed = result.log if result.ok else result.stdout + b"\n" + result.log  # a good run's output is its data
+        lines = (
+            line[:LONGEST_LINE] for line in printed.decode(errors="replace").splitlines() if REFUSAL in line.lower()
+        )
+        names = [quoted or bare for line in lines for quoted, bare in NAMED.findall(line)[-1:]]
         paths = (os.path.join(self.copy.project, self.context.folder, name) for name in names)
         outside = [path for path in paths if not containment.allows(path)]
         for path in outside:
@@ -97,8 +105,8 @@ class Writes:
         """From the copy's folder. A program may have resolved a link of the project before it wrote."""
         frozen, place = self.context.frozen, Path(os.path.normpath(path))
         starts = {self.copy.folder: "", self.copy.folder.resolve(): ""}
-        starts |= {(frozen.root / name).resolve(): f"project/{name}" for name in frozen.paths("shared")}
-        starts |= {(frozen.root / name).resolve(): f"project/{name}" for name in frozen.paths("link")}
+        links = frozen.paths("shared") + frozen.paths("link")
+        starts |= {Path(os.path.realpath(frozen.root / name)): f"project/{name}" for name in links}
         for start, name in starts.items():
             if place.is_relative_to(start):
                 return str(name / place.relative_to(start))
