@@ -1,5 +1,6 @@
 """Load a brief, and check what can be checked without running anything."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ def load(path: Path) -> Brief:
     # A key that was unreadable or misspelt is not also reported as missing.
     named = {key for p in problems for key in re.findall(r"`([\w.]+)`", f"{p.message} {p.fix}")}
     named |= {key.split(".")[0] for key in named}
-    for found in (*_metric(brief, data), *_oracle(brief), *_budget(brief), *_workload(brief)):
+    for found in (*_metric(brief, data), *_oracle(brief), *_budget(brief), *_workload(brief), *_needs(brief)):
         key = found.message.split("`")[1]
         if key not in named:
             problems.append(found)
@@ -106,6 +107,23 @@ def _workload(brief: Brief) -> Iterator[Problem]:
             yield problem("workload.writes", f"cannot hold {path!r}", fix)
 
 
+def _needs(brief: Brief) -> Iterator[Problem]:
+    """Keys that mean nothing without another."""
+    workload, metric, oracle = brief.workload, brief.metric, brief.oracle
+    for key, value in {"workload.setup": workload.setup, "workload.score": workload.score}.items():
+        if value and not workload.command:
+            yield problem(key, "needs a `workload.command`", "give one, or remove this key")
+    printed_only = {"workload.score": workload.score, "metric.pattern": metric.pattern, "oracle.pinned": oracle.pinned}
+    for key, is_given in printed_only.items():
+        if is_given and not metric.printed:
+            yield problem(key, "applies only to a printed metric", "give `metric.printed`, or remove this key")
+    try:
+        if metric.pattern and re.compile(metric.pattern).groups != 1:
+            yield problem("metric.pattern", "needs exactly one group", "put (...) around the number alone")
+    except re.error as error:
+        yield problem("metric.pattern", f"is no regular expression: {error}", "mend it, and put it in single quotes")
+
+
 def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     workload = brief.workload
     references = {"workload.function": workload.function, "oracle.properties": brief.oracle.properties}
@@ -120,6 +138,10 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
             yield problem(key, f"cannot be {reference!r}", f"write FILE:FUNCTION, with a file in {FUNCTION_FILES}")
         elif reference:
             paths.append((key, file_of(reference)))
+    for pattern in brief.holdout.files:
+        matches = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+        if not matches and not (folder / pattern).exists():
+            yield problem("holdout.files", f"has {pattern}, which matches nothing", "give it relative to the brief")
     for key, name in paths:
         if name and not (folder / name).is_file():
             yield problem(key, f"names {name}, which is not a file", "give a file's path, relative to the brief")

@@ -62,8 +62,8 @@ class Project:
         """
         workload, oracle, holdout = self.brief.workload, self.brief.oracle, self.brief.holdout
         generators = [workload.inputs, holdout.inputs]
-        evaluator = workload.command if self.brief.metric.printed else ""
-        commands = [oracle.command, holdout.command, workload.record, evaluator]
+        evaluator = workload.score or (workload.command if self.brief.metric.printed else "")
+        commands = [oracle.command, holdout.command, workload.record, workload.setup, evaluator]
         references = [oracle.properties, oracle.valid]
         (references if workload.function else commands).extend(generators)
         named = self._named_by(*(re.sub(r"\S*\*\S*", "", command) for command in commands))
@@ -91,14 +91,18 @@ class Project:
         if not (holdout := self._holdout_paths()):
             return set()
         visible = self._visible_paths() | self._named_by(self.brief.workload.build)
-        return {file for file in self._files(holdout) if _closeness(file, holdout) > _closeness(file, visible)}
+        only_named_there = {f for f in self._files(holdout) if _closeness(f, holdout) > _closeness(f, visible)}
+        return only_named_there | self._files(self._matches(self.brief.holdout.files))
 
     def protect_matches(self) -> set[str]:
+        return self._files(self._matches(self.brief.protect))
+
+    def _matches(self, patterns: list[str]) -> set[str]:
         base = self.root / self.folder
-        names = list(self.brief.protect)
-        for pattern in self.brief.protect:
+        names = list(patterns)
+        for pattern in patterns:
             names += glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)
-        return self._files({self.path(name) for name in names if name and os.path.lexists(base / name)})
+        return {self.path(name) for name in names if name and os.path.lexists(base / name)}
 
     def _visible_judge(self) -> set[str]:
         """Of the folders that commands name, only the oracle's tests count: the others may be outputs or source."""
@@ -112,12 +116,13 @@ class Project:
     def _visible_paths(self) -> set[str]:
         workload = self.brief.workload
         generator = workload.record if workload.function else workload.inputs
-        commands = [self.brief.oracle.command, workload.command, generator]
+        commands = [self.brief.oracle.command, workload.command, workload.setup, workload.score, generator]
         return self.code_files() | self._paths(workload.eval_set) | {self.brief_path} | self._named_by(*commands)
 
     def _holdout_paths(self) -> set[str]:
         holdout, is_function = self.brief.holdout, bool(self.brief.workload.function)
         paths = self._paths(holdout.eval_set) | self._paths(file_of(holdout.inputs) if is_function else "")
+        paths |= self._matches(holdout.files)
         for path in self._named_by(holdout.command, "" if is_function else holdout.inputs):
             paths |= self._holdout_part_of(path)
         return paths
