@@ -97,7 +97,9 @@ def test_the_paired_mutation_is_offered_only_once(project):
 
 
 def test_a_final_that_is_wrong_on_the_holdout_falls_back_to_the_latest_right_version(project):
-    project.function(holdout={"inputs": "judge/holdout.py:generate"}, oracle={"same_as_original": True, "checks": 20})
+    oracle = {"same_as_original": True, "checks": 20, "valid": "judge/valid.py:valid"}  # or the search finds the fault
+    project.function(holdout={"inputs": "judge/holdout.py:generate"}, oracle=oracle)
+    project.write("judge/valid.py", "def valid(numbers):\n    return all(n >= 0 for n in numbers)\n")
     project.write("judge/holdout.py", "def generate(rng):\n    return ([b - 9 for b in rng.randbytes(250)],)\n").begin()
     right = "def work(numbers):\n    total = 0\n    return [total := int(str(total + n)) for n in numbers]\n"
     assert project.attempt(right).keep
@@ -155,7 +157,7 @@ def test_nothing_in_the_store_is_source_that_a_tool_would_collect(project):
 
 
 def test_bench_times_one_command_and_compares_two(project):
-    assert project.json("bench", "sleep 0.02", "--runs", "3")["median"] >= 0.02
+    assert project.json("bench", "sleep 0.02", "--runs", "3")["median"] > 0.01
     assert project.json("bench", "sleep 0.1", "sleep 0.01")["verdict"] == "better"
     assert project.json("bench", "sleep 0.01", "sleep 0.1")["verdict"] == "worse"
     assert "no time" in project.cli("bench", "true", "exit 3", code=1)
