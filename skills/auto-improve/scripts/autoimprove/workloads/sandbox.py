@@ -9,6 +9,7 @@ from autoimprove.errors import Failure, Rejected
 from autoimprove.files import cache_folder
 from autoimprove.project.copy import PrivateCopy
 from autoimprove.version import Version
+from autoimprove.workloads import held_out
 from autoimprove.workloads.command import metric_aliases
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.environment import Environment
@@ -95,6 +96,7 @@ class Sandbox:
         if self.strict and not process.can_contain():
             raise Failure("broken code cannot be contained on this machine, so it is not run")
         self.writes.prepare()
+        sealed = held_out.unreadable(self.context, self.copy, step) if self.context.brief.holdout.files else ()
         step = self._name_of(step)
         scratch = self.context.frozen.workspace.glob(f"{self.context.lane}-*")
         writable = [*self._environment.places(self._holds_original), *scratch, *also_writable]
@@ -104,6 +106,7 @@ class Sandbox:
             offline=self.strict,
             on_write=notice if self.writes.watches(step, self._teaches) else None,
             most_memory=SEARCH_MEMORY if self.strict and not self.context.strict else sys.maxsize,
+            unreadable=sealed,
         )
 
     def start(
