@@ -28,13 +28,28 @@ def test_a_function_that_briefly_holds_less_is_kept(project):
     assert won.before - won.after == pytest.approx(30 * MB, rel=0.1)
 
 
+def test_what_both_sides_load_is_left_out_but_memory_moved_to_import_is_not(project):
+    library = f"LIBRARY = b'x' * {100 * MB}\n"
+    project.function(library + holding(20), NUMBER, metric="memory", oracle={"same_as_original": True, "checks": 5})
+    with opened(project.begin().root, "try") as session, session.judge() as judge:
+
+        def share_left(source):
+            candidate = session.original.replace({"work.py": (library + source).encode()})
+            pair = judge.measure("memory", session.original, candidate, seed=1)
+            return pair.after / pair.before
+
+        assert share_left(holding(6)) == pytest.approx(0.3, abs=0.1)
+        assert share_left(holding(0) + f"HELD = b'x' * {20 * MB}\n") > 0.9
+        assert share_left(holding(0) + f"len(b'x' * {20 * MB})\n") > 0.9
+
+
 def test_a_guard_on_memory_stops_a_candidate_that_would_have_won(project):
     oracle = {"same_as_original": True, "checks": 1}
-    project.function(holding(1) + "#" * 50, NUMBER, metric="bytes", oracle=oracle, guards={"memory": "50%"}).begin()
+    project.function(holding(10) + "#" * 50, NUMBER, metric="bytes", oracle=oracle, guards={"memory": "50%"}).begin()
     lost = verdict(project, holding(60))
     assert lost.reason == "guard"
     assert "the limit is 50%" in lost.why
-    assert verdict(project, holding(2)).reason == "better"
+    assert verdict(project, holding(11)).reason == "better"
 
 
 def test_a_command_too_brief_to_watch_is_neither_zero_nor_our_own_size(project):

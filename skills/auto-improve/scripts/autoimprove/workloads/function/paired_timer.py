@@ -12,6 +12,7 @@ from autoimprove.workloads.stopwatch import Stopwatch
 OFF_CLOCK_SLACK = 1.5  # decoding and encoding may differ by this factor before the excess is charged
 HIDDEN_WAIT = 1.25  # time over CPU time differs by less than this factor between two workers that do not wait
 LEAST_SHARE = 0.1  # of a total that survives taking off the overhead, so that a noisy overhead cannot zero it
+LEAST_MEMORY = 2**20  # bytes; two processes that do the same can differ by a good part of this
 SIDES = (0, 1)  # the incumbent and the candidate
 
 
@@ -23,7 +24,7 @@ class PairedTimer:
         self.transfers: list[list[Answer]] = []  # and to each `take` and `give`
         self.readings: list[list[Answer]] = []  # and to each reading of lazy results
         self.setup = Pair(*self._seconds(self.loads))
-        self.peaks = [0, 0]
+        self.peaks = [LEAST_MEMORY, LEAST_MEMORY]  # bytes above the loaded interpreter and the inputs
         self.threaded = False
 
     def warm_up(self, files: list[str], settling: int = 0) -> None:
@@ -88,6 +89,8 @@ class PairedTimer:
         self.stopwatch.warm_up(Cost(*map(sum, zip(*self._costs(side), strict=True))) for side in SIDES)
 
     def play(self, files: list[str], one_by_one: bool, memory: bool = False) -> None:
+        if memory:  # a peak that was moved to import is over before the first call
+            self._note_peaks(min(worker.child.measure_memory() for worker in self.workers))
         for batch in [[file] for file in files] if one_by_one else [files]:
             self.transfers.append(self._both("take", files=batch, seed=self.seed))
             for index in range(len(batch)):
@@ -107,11 +110,15 @@ class PairedTimer:
         for worker in self.workers:
             system.forget_peak(worker.child.pid)
             worker.child.peak_bytes = 0
+        # Both sides start from the lighter one, so that what a side holds from import or earlier calls counts too.
+        loaded = min(worker.child.measure_memory() for worker in self.workers)
         answers = self._both("run", index=index)
-        self.peaks = [
-            max(peak, worker.child.measure_memory()) for peak, worker in zip(self.peaks, self.workers, strict=True)
-        ]
+        self._note_peaks(loaded)
         return answers
+
+    def _note_peaks(self, floor: int) -> None:
+        added = [worker.child.measure_memory() - floor for worker in self.workers]
+        self.peaks = [max(self.peaks[side], added[side]) for side in SIDES]
 
     def _costs(self, side: int) -> list[Cost]:
         return [turn[side]["cost"] for turn in self.turns]
