@@ -1,11 +1,16 @@
+import os
+import shutil
 import socket
+import sys
 
 import pytest
+from projects import REPO
 
 from autoimprove.brief import Oracle
 from autoimprove.errors import NotReady, Rejected
+from autoimprove.state import State
 from autoimprove.version import FileState, Version
-from autoimprove.workloads.text import metrics, text_oracle
+from autoimprove.workloads.text import facts, metrics, text_oracle
 
 
 def file(content, name="a.txt"):
@@ -80,3 +85,75 @@ def test_phrases_alone_are_no_oracle_for_code(project, refusal):
 def test_python_that_does_not_parse_cannot_win(project):
     project.write("a.py", "if a:\n    pass\n").brief(target="a.py", metric="complexity", oracle={"command": "true"})
     assert project.begin().attempt("def (\n").why == "a.py is no longer valid Python"
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("1. Wait 30 days, or 5 working days, and pay $4.50 or 3%.", ["30 days", "5 working days", "$4.50", "3%"]),
+        ("Use ``a`` and `-x=1`; see [it](docs/a.md), [up](#1-top).", ["``a``", "`-x=1`", "docs/a.md"]),
+        ("At https://a.org/b. Or me@a.org, in 5 MB or 2 files.", ["https://a.org/b", "me@a.org", "5 MB", "2"]),
+        ("```sh\n# 1 comment\n$ make all\n```\nOr run:\n\n    make one\n", ["make all", "make one"]),
+    ],
+)
+def test_code_links_and_numbers_with_their_units_are_facts(text, stated):
+    assert facts.stated(text) == stated
+
+
+def test_facts_stay_unless_the_brief_rewords_or_frees_them(project):
+    project.prose(oracle={"may_drop": ["--old-*"], "wordings": {"2 weeks": ["a fortnight"]}})
+    text = "Please do run `go --fast` or `--old-way`, and then wait for all of 2 weeks, as Ada says.\n"
+    project.write("docs/copy.txt", text).begin()
+    assert "lost '`go --fast`'" in project.attempt("Run it, and wait 2 weeks.\n").why
+    assert "lost '2 weeks'" in project.attempt("Run `go --fast`, and wait 2 days.\n").why
+    kept = project.attempt("Run `go --fast`, and wait a fortnight.\n")
+    assert (kept.keep, kept.notes) == (True, ["it removed these facts and names: `--old-way`, Ada"])
+
+
+def test_prose_of_which_nothing_has_to_stay_is_refused(project):
+    with pytest.raises(NotReady, match="nothing in the text has to stay"):
+        project.prose(oracle={}).write("docs/copy.txt", "Just some words.\n").begin()
+
+
+def test_a_lost_negation_or_condition_is_shown_and_a_reworded_one_is_not():
+    before = "It is not thread safe. Please do not ever resize a queue.\n\n* It works only on Linux\n* It is small\n"
+    lost = facts.lost_qualifiers(before, "It is thread safe. Never resize a queue.\n")
+    assert list(lost) == ["It is not thread safe", "It works only on Linux"]
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "disguised"),
+    [
+        ("a.py", "first = f(1)\nsecond = f(2)\n", "a, b = (g(1),\n  g(2))  # packed"),
+        (
+            "a.py",
+            'import a\nimport b\ndef f(x: int) -> int:\n    """Doc."""\n    return x',
+            "import a,b\ndef f(y):return y",
+        ),
+        ("a.js", "let first = f(1); // one\nlet second = f(2);\nif (a) { b(); }", "let a=g(1),b=g(2);if(a)b()"),
+    ],
+)
+def test_names_layout_and_packing_do_not_move_the_count_of_nodes(name, plain, disguised):
+    assert metrics.measure("nodes", file(plain, name)) == metrics.measure("nodes", file(disguised, name))
+
+
+def test_code_cannot_hide_from_the_count_of_nodes_in_a_string():
+    code = "total = a * b + c.d(e)"
+    assert metrics.measure("nodes", file(f"exec({code!r})", "a.py")) > metrics.measure("nodes", file(code, "a.py"))
+
+
+@pytest.mark.parametrize("metric", ["bytes", "lines", "complexity", "nodes", "words", "tokens"])
+def test_counting_only_the_changed_files_of_a_folder_gives_the_same_number(metric):
+    original = file("if a:\n    b()\n", "a.py").replace({"b.py": b"c = d or e\n", "c.py": b"f()\n"})
+    edited = original.replace({"a.py": None, "b.py": b"c = d\n", "d.py": b"g = h and i and j\n", "e.sh": b"k\n"})
+    assert metrics.measure_from(original, State(), metric, edited) == metrics.measure(metric, edited)
+
+
+@pytest.mark.parametrize(
+    ("name", "reasons"), [("readme", ["incorrect", "better"]), ("dry", ["tie", "incorrect", "better"])]
+)
+def test_the_examples_of_prose_and_of_repeated_code_end_improved(project, name, reasons):
+    shutil.copytree(REPO / "examples" / name, project.root, dirs_exist_ok=True)
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    assert project.json("run", "--candidates", "candidates", env={"PATH": path})["outcome"] == "improved"
+    assert [made.verdict.reason for made in project.store.tries()] == reasons

@@ -20,7 +20,7 @@ FACT = re.compile(f"{CODE_SPAN}|{LINK}|{NUMBER}")
 NOT_STATED = re.compile(r"(?m)^\s*\d+[.)]\s|\]\(#[^)]*\)")  # a list's numbering, and links within the page
 QUALIFIERS = {  # any word of a kind may stand for another
     "negation": r"no|not|never|none|nothing|neither|nor|without|cannot|\w+n['\u2019]t",
-    "condition": r"only|if|unless|except|when|until|provided|must|requires?|required",
+    "condition": r"only|if|unless|except|when|until|provided|must|requires?|required|default",
 }
 SAME_SENTENCE = 0.4  # the share of its longer words that a sentence keeps through a rewording
 
@@ -35,10 +35,10 @@ def stated(text: str) -> list[str]:
 
 
 def lost_names(before: str, after: str) -> list[str]:
-    """Words with a capital or a digit, other than at the start of a sentence, that now appear nowhere."""
+    """Words with a capital, other than at the start of a sentence, that now appear nowhere."""
     left = set(counts.words(after.casefold()))
     inner = (word for sentence in _sentences(before) for word in counts.words(sentence)[1:])
-    return list(dict.fromkeys(word for word in inner if re.search(r"[A-Z\d]", word) and word.casefold() not in left))
+    return list(dict.fromkeys(word for word in inner if word != word.lower() and word.casefold() not in left))
 
 
 def lost_qualifiers(before: str, after: str) -> Iterator[str]:
