@@ -101,6 +101,8 @@ class PairedTimer:
             digests = [answer.get("digests", []) for answer in given]
             if reading := self.checker.check(batch, self.seed, digests, self.workers[0]):
                 self.readings.append(reading)
+                if not any(answer.get("lazy") for answer in given):
+                    self.transfers.pop()  # other private fields take other times to digest, which no caller pays
 
     def _both(self, do: str, **details: object) -> list[Answer]:
         answers = {side: self.workers[side].ask(do, **details) for side in random.sample(SIDES, 2)}
