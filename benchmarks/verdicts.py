@@ -50,7 +50,7 @@ def judged(workload: Workload, gain: float, count: int) -> Iterator[tuple[Verdic
                     candidate = session.original.replace({workload.target: workload.version(gain, number).encode()})
                     began = time.perf_counter()
                     verdict = ratchet.verdict_on(session, candidate)
-                    assert verdict.interval, verdict.why
+                    assert verdict.gain is not None, verdict.why
                     yield verdict, time.perf_counter() - began
             ours(folder, "abort")
 
@@ -58,10 +58,11 @@ def judged(workload: Workload, gain: float, count: int) -> Iterator[tuple[Verdic
 def rate_row(workload: Workload, load: str, gain: float, count: int, target: float) -> list[str]:
     results = list(judged(workload, gain, 6 if QUICK else count))
     tally = Tally(sum(v.keep for v, _ in results), len(results), median(seconds for _, seconds in results))
-    covered = sum(v.interval[0] <= gain <= v.interval[1] for v, _ in results)
-    good = (tally.rate >= target if gain else tally.rate <= target) and covered >= 0.9 * tally.count
+    intervals = [v.interval for v, _ in results if v.interval]  # an early loss states none
+    covered = sum(low <= gain <= high for low, high in intervals)
+    good = (tally.rate >= target if gain else tally.rate <= target) and covered >= 0.9 * len(intervals)
     aim = f"at {'least' if gain else 'most'} {target:.0%} kept, 90% covered: {met(good)}"
-    return [load, f"{gain:.0%}", *tally.cells(), f"{covered}/{tally.count}", aim]
+    return [load, f"{gain:.0%}", *tally.cells(), f"{covered}/{len(intervals)}", aim]
 
 
 def rates(workload: Workload, gain: float, loads: list[str], small_gain: float = 0.0) -> None:
