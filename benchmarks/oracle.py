@@ -164,6 +164,7 @@ def tally(case):
         as_hoped = reason in (*WRONG, "unverified") if edit["wrong"] else reason == "better"
         if not as_hoped or "--show" in sys.argv:
             print(f"{case.name}: {edit['what']}: {reason}: {why[:400]}", file=sys.stderr)
+    print(f"{case.name}: {json.dumps(counts)}", file=sys.stderr)
     return counts
 
 
