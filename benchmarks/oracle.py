@@ -4,7 +4,7 @@
 
 An edit is wrong if the package's own tests or 5,000 rich inputs say so; the harness has no part in that. Each is then
 tried with a plain generator as the only judge. The metric is `bytes` and the original is padded with a comment, so
-every edit wins and only the oracle can stop it. All but this checkout's verdicts are cached.
+every edit wins and only the oracle can stop it. Results are cached, so a run can be made in parts.
 """
 
 import json
@@ -18,6 +18,7 @@ import sys
 import tarfile
 import tomllib
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import oracle_edits
@@ -138,8 +139,9 @@ class Case:
                 (folder / self.file).write_text(edit["source"])
                 answer = json.loads(run([program, "try", "-m", edit["what"], "--json"], folder).stdout)
                 found.append([answer.get("reason", "no verdict"), answer.get("error") or answer["why"]])
-                shutil.rmtree(folder / ".auto-improve")  # so that each edit meets the original, even after a keep
-                shutil.copytree(saved, folder, dirs_exist_ok=True)
+                if found[-1][0] == "better":  # so that each edit meets the original
+                    shutil.rmtree(folder / ".auto-improve")
+                    shutil.copytree(saved, folder, dirs_exist_ok=True)
             ours(folder, "abort", program=program)
         return found
 
@@ -149,12 +151,23 @@ def children_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
+def checkout():
+    """Changes with any byte of the harness."""
+    package = REPO / "skills" / "auto-improve" / "scripts" / "autoimprove"
+    files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".mjs"))
+    return digest(b"".join(path.read_bytes() for path in files))[:12]
+
+
+def timed_verdicts(case, edits):
+    began = children_seconds()
+    return case.verdicts(edits, LAUNCHER), children_seconds() - began
+
+
 def tally(case):
     edits = cached(f"{case.key}-edits", case.establish)
     before = cached(f"{case.key}-{RELEASE}", lambda: case.verdicts(edits, released()))
-    began = children_seconds()
-    now = case.verdicts(edits, LAUNCHER)
-    counts = Counter(functions=1, seconds=children_seconds() - began)
+    now, seconds = cached(f"{case.key}-{checkout()}", lambda: timed_verdicts(case, edits))
+    counts = Counter(functions=1, seconds=seconds)
     for edit, (old, _), (reason, why) in zip(edits, before, now, strict=True):
         if edit["wrong"]:
             counts.update(edits=1, wrong=reason in WRONG, unverified=reason == "unverified", released=old in WRONG)
@@ -187,9 +200,15 @@ def main():
         CACHE.mkdir(parents=True, exist_ok=True)
         run(["npm", "install", "--prefix", ".", "--ignore-scripts", *NODE_TOOLS], CACHE).check_returncode()
     groups = {}
-    for case in cases[:: 12 if QUICK else 1]:
-        title = "Held out" if case.held_out else "PyPI" if case.python else "npm"
-        groups[title] = groups.get(title, Counter()) + tally(case)
+    cases = cases[:: 12 if QUICK else 1]
+    released()
+    for case in cases:  # before they run side by side, since some share a package
+        unpacked(case.package)
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        for case, counts in zip(cases, pool.map(tally, cases), strict=True):
+            registry = "PyPI" if case.python else "npm"
+            title = "Held out" if case.held_out else registry
+            groups[title] = groups.get(title, Counter()) + counts
     total = groups["All"] = sum(groups.values(), Counter())
     header = ["", "Functions", "Wrong edits caught", "as wrong", "as unverified", f"By {RELEASE}", "By their own tests"]
     table("The oracle", [*header, f"Rewrites rejected (by {RELEASE})"], [row(*group) for group in groups.items()])
