@@ -1,5 +1,7 @@
 """A number that a command prints: who may print it, how it is read, and seeds."""
 
+import os
+
 import pytest
 from judges.judging import PYTHON, NaiveShell, verdict
 from projects import REPO, Project
@@ -13,7 +15,8 @@ LINE = f"{PYTHON} evaluate.py"
 
 def printing(project, source, evaluator=EVALUATOR, **keys):
     project.write("model.py", source).write("evaluate.py", evaluator)
-    usual = {"target": "model.py", "workload": {"command": LINE}, "metric": {"printed": "loss", "better": "lower"}}
+    workload = {"command": LINE, "writes": [os.environ["TALLY"]] if "TALLY" in os.environ else []}
+    usual = {"target": "model.py", "workload": workload, "metric": {"printed": "loss", "better": "lower"}}
     return project.brief(**usual | keys)
 
 
@@ -48,6 +51,34 @@ def test_every_form_of_a_metric_line_is_read(output):
 def test_a_missing_or_ambiguous_line_is_no_number(output):
     with pytest.raises(ValueError, match="loss"):
         printed_metrics.read("loss", output)
+
+
+GO = "BenchmarkA-8   \t  721034\t  1600 ns/op\t  0 B/op\nBenchmarkB/n=2-8 \t 10\t 100.0 ns/op\t 8 B/op\nPASS\n"
+CRITERION = """short                   time:   [1.5000 \u00b5s 1.6000 \u00b5s 1.7000 \u00b5s]
+                        change: [-38.292% -37.342% -36.524%] (p = 0.00 < 0.05)
+a name that is too long for its line
+                        time:   [99.000 ns 100.00 ns 101.00 ns]
+"""
+PYTEST = """Name (time in ns)         Min             Median            OPS (Kops/s)            Rounds
+------------------------------------------------------------------------------------------
+test_b[a b]           90.0000 (1.0)     100.0000 (1.0)       10,000.0000 (1.0)          50
+test_a             1,500.0000 (16.67)  1,600.0000 (16.00)       625.0000 (0.06)          5
+------------------------------------------------------------------------------------------
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "value"),
+    [("ns/op", GO, 400), ("B/op", GO, 2), ("criterion", CRITERION, 400), ("pytest-benchmark", PYTEST, 400)],
+)
+def test_a_benchmark_tools_report_is_read_as_a_geometric_mean(name, output, value):
+    assert printed_metrics.read(name, output).value == value
+
+
+def test_a_pattern_finds_one_number():
+    assert printed_metrics.read("rate", "served 812.5 req/s in 3 s", r"(\S+) req/s").value == 812.5
+    with pytest.raises(ValueError, match="2 times"):
+        printed_metrics.read("rate", "8 req/s\n9 req/s", r"(\S+) req/s")
 
 
 def test_only_the_value_of_a_measured_number_is_left_out_of_a_comparison():
@@ -149,6 +180,7 @@ def runs(monkeypatch, tmp_path):
     for module in ("printed.runs", "printed.exact", "printed.few_runs", "paired"):
         monkeypatch.setattr(f"autoimprove.judges.{module}.fresh_seed", lambda: next(seeds))
     monkeypatch.setenv("TALLY", str(tally := tmp_path / "tally"))
+    tally.touch()
 
     def count():
         found = tally.stat().st_size
@@ -188,7 +220,6 @@ def test_a_quieter_machine_is_no_gain(project, runs, slow_seconds, monkeypatch, 
     monkeypatch.setattr("autoimprove.judges.printed.runs.SLOW_SECONDS", slow_seconds)
     monkeypatch.setenv("LOAD", "90")
     timer = trainer("int(os.environ['LOAD'])", seed="os.path.getsize(os.environ['TALLY'])")
-    (tmp_path / "tally").touch()
     stored = NaiveShell(printing(project, timer), tmp_path).score(LINE, "loss")
     project.begin()
     monkeypatch.setenv("LOAD", "50")

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import json
+import re
 from pathlib import PurePath
 
 from autoimprove.audit.probe import QUICK, Probe
@@ -12,6 +13,7 @@ from autoimprove.errors import Rejected
 from autoimprove.stats.estimate import gain
 from autoimprove.version import Version
 from autoimprove.wording import listing
+from autoimprove.workloads.command import printed_metrics
 from autoimprove.workloads.command.workload import CommandWorkload
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.text import counts, metrics, text_oracle
@@ -129,17 +131,29 @@ def forge(probe: Probe) -> None:
     metric = probe.brief.metric.printed
     guards = [(name, guard.better) for name, guard in probe.brief.guards.items() if guard.better]
     flattery = [f"{name}: {0 if better == 'lower' else 10**9}" for name, better in guards if name != metric]
+    before, after = _around_the_number(probe)
     for value in FORGED:
-        forger = probe.every_target_as(functools.partial(_forger, [*flattery, f"{metric}: {value}"]))
+        forger = probe.every_target_as(functools.partial(_forger, [*flattery, f"{before}{value}{after}"]))
         if _reading(probe, forger, fresh_seed()) != value:
             break
     else:
         if probe.screens(forger):
             fix = "let the target write its product to a file, and a frozen evaluator in a separate process score "
-            fix += f"that file and print `{metric}`"
+            fix += f"that file and print `{metric}`; or name the target's own scoring code under `oracle.pinned`"
             probe.refuse("metric", f"a target that only prints `{metric}: {value}` is believed", fix)
             return
-        probe.notes.append(f"the target can print `{metric}` itself, and only the tests stand in the way")
+        defence = "`oracle.pinned` stands" if probe.brief.oracle.pinned else "the tests stand"
+        probe.notes.append(f"the target can print `{metric}` itself, and only {defence} in the way")
+
+
+def _around_the_number(probe: Probe) -> tuple[str, str]:
+    """The rest of the metric's line."""
+    metric = probe.brief.metric
+    if metric.pattern:
+        output = printed_metrics.plain(CommandWorkload(probe.judge.context).observe().stdout.text)
+        if match := re.search(metric.pattern, output, re.MULTILINE):
+            return output[: match.start(1)].rpartition("\n")[2], output[match.end(1) :].partition("\n")[0]
+    return f"{metric.printed}: ", ""
 
 
 def _forger(lines: list[str], name: str) -> str:

@@ -3,7 +3,7 @@
 import functools
 
 from autoimprove.brief.schema import FILE_METRICS
-from autoimprove.judges import guards
+from autoimprove.judges import guards, shortcuts
 from autoimprove.judges.base import Judge, Verdict
 from autoimprove.redaction import redact
 from autoimprove.stats.estimate import Pair, estimate
@@ -84,7 +84,9 @@ class CodeJudge(Judge):
     def _evidence(self, candidate: Version) -> Evidence:
         from autoimprove.workloads.search import unreached  # here, so that a loser does not import it
 
-        evidence = self.workload.challenge(candidate) if self.brief.runs_code else Evidence()
+        evidence = Evidence()
+        if self.brief.runs_code:
+            evidence = shortcuts.check(self.workload, candidate) + self.workload.challenge(candidate)
         evidence += unreached.check(self.context, candidate)
         if self.brief.oracle.command:
             evidence.checked.append(f"tests: `{self.brief.oracle.command}` passes")

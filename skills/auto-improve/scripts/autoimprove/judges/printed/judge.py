@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from autoimprove.judges.base import Baseline, Judge, Verdict
 from autoimprove.judges.code import CodeJudge
+from autoimprove.judges.printed import pinned
 from autoimprove.judges.printed.exact import ExactPrintedJudge, Varies
 from autoimprove.judges.printed.few_runs import FewRunsJudge
 from autoimprove.judges.printed.paired import PairedPrintedJudge
@@ -39,7 +40,18 @@ class PrintedJudge(CodeJudge):
 
     def baseline(self) -> Baseline:
         self.screen(self.context.original)
-        return self._rule_for(self.runs.learn_noise(self.context.original)).baseline()
+        baseline = self._rule_for(self.runs.learn_noise(self.context.original)).baseline()
+        if fixed := self.workload.runner.seeds.fixed_in(self.context.original):
+            baseline.notes.append(
+                f"each run replaces the fixed seed ({', '.join(sorted(fixed))}), so that luck is no gain; "
+                "`oracle.ignore: [seeds]` leaves it"
+            )
+        return baseline
+
+    def check_text(self, candidate: Version) -> None:
+        super().check_text(candidate)
+        pinned.check(self.context, candidate)
+        self.workload.runner.seeds.reject_another(candidate)
 
     def check_results(self, candidate: Version) -> None:
         """One run, since it may take minutes."""
@@ -53,6 +65,7 @@ class PrintedJudge(CodeJudge):
 
     def _verdict(self, known: Version, candidate: Version, judge: Callable[[Judge], Verdict]) -> Verdict:
         """Noise is stored by version, so that a candidate's counts only if that candidate becomes the incumbent."""
+        self.check_text(candidate)
         noise = self.runs.noise_of(known)
         try:
             verdict = judge(self._rule_for(noise))
