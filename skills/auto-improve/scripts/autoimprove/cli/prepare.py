@@ -11,7 +11,6 @@ from click.core import ParameterSource
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
 from autoimprove.cli.shell import emit, json_option, progress
-from autoimprove.errors import Failure
 from autoimprove.run.store import Store
 
 brief_argument = click.argument(
@@ -36,28 +35,38 @@ def profile(words: tuple[str, ...], memory: bool) -> None:
 
     command = words[0] if len(words) == 1 else shlex.join(words)
     with profile.project_here() as context:
-        graph, result = profile.of_command(context, context.original, command, memory)
-    if not result.ok:
-        raise Failure(f"`{command}` failed:\n{result.tail}", "give a command that succeeds")
-    if not any(function.is_own for function in graph.total):
-        fix = "run it from the project whose code it calls; for another language, use that language's profiler"
-        raise Failure(f"`{command}` was not seen to run any Python or JavaScript of this project", fix)
+        graph = profile.of_project(context, command, memory)
     emit(*describe(graph.hot_spots(), graph.whole, "memory" if memory else "time"))
 
 
 @click.command()
-@click.argument("target")
+@click.argument("target", default="")
+@click.option("--from", "watched", metavar="COMMAND", help="Write all of it from a script, tests or a benchmark.")
 @click.option("--metric", type=click.Choice(RUN_METRICS + FILE_METRICS), help="Default: words for prose, else time.")
 @click.option("--command", default="", help="Measure this shell command instead of a function.")
 @click.option("--tests", default="", help="A shell command that every candidate must pass.")
 @json_option
-def init(target: str, metric: str | None, command: str, tests: str) -> None:
-    """Write a brief and a judge to fill in, for FILE or FILE:FUNCTION."""
-    from autoimprove.observe import scaffold
+def init(target: str, watched: str | None, metric: str | None, command: str, tests: str) -> None:
+    """Write a brief for TARGET, which is FILE, FILE:FUNCTION or FOLDER.
+
+    With --from, the command is run in a private copy, its calls become the inputs, and TARGET may be left out.
+    Without it, you get a judge to fill in.
+    """
+    from autoimprove.observe import from_command, scaffold
     from autoimprove.report import readiness
 
-    draft = scaffold.write(target, metric, command, tests)
-    emit(*readiness.drafted(list(draft.files), draft.to_do))
+    if watched and command:
+        raise click.UsageError("give either --from or --command.")
+    if not (target or watched):
+        raise click.UsageError("give a TARGET, or --from 'COMMAND' with a command that shows the problem.")
+    if watched:
+        draft = from_command.write(target, metric or "time", watched, tests, progress)
+    else:
+        draft = scaffold.write(target, metric, command, tests, progress)
+    data, text = readiness.drafted(list(draft.files), draft.to_do)
+    if watched:
+        data |= {"found": draft.found, "next": "run `auto-improve start`"}
+    emit(data, "\n".join([*draft.found, text]))
 
 
 @click.command()

@@ -47,13 +47,24 @@ def project_here() -> Iterator[Context]:
             frozen.discard_copies()
 
 
-def of_command(
+def _of_command(
     context: Context, version: Version, command: str, memory: bool = False, stdin: Path | None = None
 ) -> tuple[CallGraph, process.Result]:
     sandbox, folder = Sandbox(context, "a"), scratch_folder(context, "profile")
     sandbox.hold(version)
     result = sandbox.run(preloaded(command, "profiling", folder, memory=memory), fresh_seed(), "profile", stdin)
     return _read(sandbox, folder), result
+
+
+def of_project(context: Context, command: str, memory: bool = False) -> CallGraph:
+    """Of the project as it stands. The command must succeed."""
+    graph, result = _of_command(context, context.original, command, memory)
+    if not result.ok:
+        raise Failure(f"`{command}` failed:\n{result.tail}", "give a command that succeeds")
+    if not context.original.files and not any(function.is_own for function in graph.total):
+        fix = "run it from the project whose code it calls; for another language, use that language's profiler"
+        raise Failure(f"`{command}` was not seen to run any Python or JavaScript of this project", fix)
+    return graph
 
 
 def take_profile(session: Session, patience: float) -> None:
@@ -80,7 +91,7 @@ def of_workload(context: Context, version: Version, memory: bool, call_seconds: 
         return _of_function(context, version, memory, call_seconds or context.calibration.call_seconds.get())
     runner = Runner(context)
     runner.make_input(Sandbox(context, "j"), workload.inputs, fresh_seed())
-    return of_command(context, version, fill_in(workload.command, str(runner.input)), memory, runner.input)[0]
+    return _of_command(context, version, fill_in(workload.command, str(runner.input)), memory, runner.input)[0]
 
 
 def _of_function(context: Context, version: Version, memory: bool, call_seconds: float) -> CallGraph:

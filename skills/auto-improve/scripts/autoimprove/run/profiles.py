@@ -26,5 +26,6 @@ def stored(store: Store) -> Table[list[HotSpot]]:
 
 def is_missing(store: Store) -> bool:
     run = store.run
-    can_profile = run.brief.metric.name in RUN_METRICS and any(name.endswith(PROFILED_FILES) for name in run.targets)
-    return can_profile and stored(store).get(run.incumbent) is None
+    if run.brief.metric.name not in RUN_METRICS or stored(store).get(run.incumbent) is not None:
+        return False
+    return any(name.endswith(PROFILED_FILES) for name in store.version(run.incumbent).files)

@@ -19,7 +19,8 @@ PYTHON_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 NODE_TEST = re.compile(r"((^|/)(tests?|__tests__)/.*|(^|[/.])(test|spec))\.[cm]?[jt]sx?$")
 NODE_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "tape": "tape"}
 FAILED_TEST = re.compile(r"^FAILED (\S+?::[\w:]+)", re.MULTILINE)
-SEARCH_SECONDS = 60.0
+SEARCH_SECONDS = 30.0
+FEW_FILES = 4  # more are first tried all together, which saves starting the runner twice for each
 SLOW_SECONDS = 3.0  # every try runs these tests, so a slower file is cut down to those that reach the function
 
 
@@ -46,6 +47,12 @@ def find(context: Context, function: str) -> tuple[str, list[str]]:
         runner = PYTEST if passes("python3 -c 'import pytest'") else "python3 -m unittest"
     else:
         runner = _node_runner(context)
+    if len(files) > FEW_FILES:
+        whole = f"{runner} {shlex.join(files)}"
+        usual = run(whole, context.original)
+        if usual and usual.ok and usual.cost.cpu < FEW_FILES * SLOW_SECONDS:
+            failing = run(whole, broken)
+            return "" if failing and failing.ok else whole, []
     chosen: list[str] = []
     left_out = []
     for file in files:

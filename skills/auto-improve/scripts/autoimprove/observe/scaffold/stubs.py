@@ -8,6 +8,10 @@ WORD = """
 def word(rng):
     return "".join(rng.choices("abcdefghijklmnopqrstuvwxyzABC0123456789", k=rng.randint(1, 9)))
 """
+UNKNOWN = """
+def unknown(name):
+    raise NotImplementedError(f"what `{name}` holds is unknown: write it in place of this call")
+"""
 SCALARS = {
     "str|string": "word(rng)",
     "int|bigint": "rng.randint(0, 1000)",
@@ -56,20 +60,25 @@ raise NotImplementedError
 
 def generator(parameters: list[Parameter]) -> str:
     lines = []
-    for name, kind in parameters:
-        value = _value(kind or _lookup(BY_NAME, name) or "")
-        guess = "" if value else ": its type is unknown, so this is a guess"
-        lines.append(f"        {value or TEXT},  # {' '.join(name.split())}{guess}\n")
+    for parameter in parameters:
+        name = " ".join(parameter.name.split())
+        lines.append(f"        {guess(parameter) or f'unknown({name!r})'},  # {name}\n")
     body = "".join(lines)
-    return f'''"""Fresh inputs, like the real ones. Whatever these never exercise, a candidate is free to break."""
+    text = f'''"""Fresh inputs, like the real ones. Whatever these never exercise, a candidate is free to break."""
 
 {WORD * ("word(" in body)}
+{UNKNOWN * ("unknown(" in body)}
 
 def generate(rng):
     """Return a tuple of one call's arguments, drawn from `rng`, a random.Random."""
     return (
 {body}    )
-'''.replace("\n\n\n\n", "\n\n\n")
+'''
+    return re.sub(r"\n{4,}", "\n\n\n", text)
+
+
+def guess(parameter: Parameter) -> str | None:
+    return _value(parameter.kind or _lookup(BY_NAME, parameter.name) or "")
 
 
 def _value(kind: str, nested: bool = False) -> str | None:

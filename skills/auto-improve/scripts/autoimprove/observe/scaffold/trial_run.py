@@ -10,10 +10,10 @@ from typing import Any
 from autoimprove.brief.load import FUNCTION_FILES
 from autoimprove.errors import Failure, Rejected
 from autoimprove.observe.scaffold import covering_tests
-from autoimprove.run.session import Session
 from autoimprove.wording import listing
 from autoimprove.workloads.command.runner import Runner
 from autoimprove.workloads.context import Context, fresh_seed
+from autoimprove.workloads.function import recording
 from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.untimed_pair import UntimedPair
 from autoimprove.workloads.sandbox import Sandbox
@@ -27,9 +27,8 @@ FRACTION = re.compile(r"\d\.\d*[1-9]")
 LONG_FRACTION = re.compile(r"\d\.\d{9}")  # a command that prints fewer digits has rounded the noise away
 
 
-def oracle_keys(session: Session) -> tuple[dict[str, Any], list[str]]:
+def oracle_keys(context: Context) -> tuple[dict[str, Any], list[str]]:
     """What to add to the oracle, and what the user should do about it."""
-    context = session.context()
     workload = context.brief.workload
     keys: dict[str, Any] = {}
     to_do = []
@@ -54,7 +53,7 @@ def oracle_keys(session: Session) -> tuple[dict[str, Any], list[str]]:
 
 def _function_results(context: Context) -> str:
     """As JSON in which only numbers and the names of types are left."""
-    generator = context.brief.workload.inputs
+    generator = context.brief.workload.inputs or recording.generator(context)
     with (
         contextlib.closing(InputGenerator(Sandbox(context, "j", strict=True))) as input_generator,
         contextlib.closing(UntimedPair(input_generator, generator, context.original)) as pair,

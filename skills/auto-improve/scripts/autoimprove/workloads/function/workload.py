@@ -29,6 +29,10 @@ class FunctionWorkload(Workload):
         self.function = self.brief.workload.function
         self.language = runtimes.language_of(self.function)
         self._call_seconds: dict[str, float] = {}
+        if self.brief.workload.record:
+            from autoimprove.workloads.function import recording  # most runs never need it
+
+            self.generator = recording.generator(context)
 
     def close(self) -> None:
         self.input_generator.close()
