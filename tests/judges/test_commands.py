@@ -15,7 +15,7 @@ NUMBERS = "awk 'BEGIN { srand(ENVIRON[\"AUTO_IMPROVE_SEED\"] + 0); for (i = 0; i
 NAP = "sleep 0.04\n"
 SORT = 'sort -n "$1"\n'
 PADDING = "# a remark that makes the file longer\n"
-LOST = ("worse", "within-noise")
+LOST = ("worse", "within-noise", "too-small", "unsure")
 
 
 def command(project, source, line="sh work.sh {input}", workload=(), target="work.sh", **keys):
