@@ -102,7 +102,8 @@ def _broken_goes_unnoticed(probe: Probe) -> bool:
         if metric.name in RUN_METRICS:  # tests that notice are no help if the timed workload does not
             return True
         # The check on public names would notice too, but it runs nothing.
-        return probe.screens(broken) if probe.brief.oracle.must_keep else probe.tests_accept(broken)
+        checks_text = probe.brief.oracle.must_keep or text_oracle.is_prose_run(probe.brief)
+        return probe.screens(broken) if checks_text else probe.tests_accept(broken)
     reading = _reading(probe, broken, seed := fresh_seed())
     # An evaluator may give broken code a score of 0, and a noisy one may rightly shrug off a broken data file.
     if not reading or (probe.baseline.band and not any(map(_template, probe.original.files))):
