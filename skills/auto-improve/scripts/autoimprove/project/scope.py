@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 TEST_FILE = r"(.*[._-])?(tests?|spec)([._-].*)?"
 # Files and folders that are hidden, generated, or part of the tests, and the settings that say how tests are run.
-NEVER_COVERED = (
+NEVER_COVERED = re.compile(
     rf"\..*|.*(~|\.orig|\.rej|\.egg-info)|__pycache__|node_modules|{TEST_FILE}|testdata|__mocks__|__snapshots__"
     r"|conftest\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|(jest|vitest)\.config\..*|Makefile"
     r"|program\.md|models\.toml"
@@ -40,7 +40,7 @@ class Scope:
 
     def excludes(self, name: str) -> bool:
         """Whether this file or folder is passed over, wherever a pattern meets it."""
-        return name in self.left_out or bool(re.fullmatch(NEVER_COVERED, os.path.basename(name)))
+        return name in self.left_out or bool(NEVER_COVERED.fullmatch(name.rpartition("/")[2]))
 
     def _is_open_below(self, base: str, name: str) -> bool:
         while name != base and not self.excludes(name):

@@ -10,11 +10,12 @@ from autoimprove import secret_values
 from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.errors import NotReady, Problem
 from autoimprove.project import git, visibility
-from autoimprove.project.inventory import LARGE_FILE, is_dependency
+from autoimprove.project.inventory import LARGE_FILE
 from autoimprove.project.layout import Project
 from autoimprove.project.scope import Scope, base_of
 from autoimprove.version import FileState, Version
 
+FOREIGN = {".git", "pyvenv.cfg", "conda-meta"}  # mark a nested repository or an environment
 PROSE = r".*\.(txt|md|mdx|markdown|rst|adoc)"
 
 
@@ -28,7 +29,7 @@ def with_members(project: Project) -> Project:
         tracked = {os.path.relpath(repository / path, root) for path in git.tracked(repository)}
         ignored = {os.path.relpath(repository / path, root) for path in git.ignored(repository)}
         left_out |= {name for name in ignored if name.startswith(tuple(map(base_of, project.targets)))}
-    found = set(_walk(Scope(project.targets, left_out), root, lambda name: root / name))
+    found = set(_walk(Scope(project.targets, left_out), root.joinpath))
     members = {name for name in found if may_be_target(root / name) and (name in tracked or _is_public(project, name))}
     if project.brief.metric.name in FILE_METRICS:
         members = _counted(project, members)
@@ -64,7 +65,7 @@ def read(scope: Scope, root: Path, known: list[Version], place: Callable[[str], 
     """The files that these versions have, and any new ones. `place` says where a copy of the project holds a name."""
     place = place or root.joinpath
     names = {name for version in known for name in version.files} - set(scope.named)
-    found = set(_walk(scope, root, place))
+    found = set(_walk(scope, place))
     new = [name for name in found - names if may_be_target(place(name)) and may_be_new(root, name)]
     files = {name: FileState.read(place(name)) if name in found else FileState(None) for name in sorted({*names, *new})}
     return Version(files | {name: FileState.read(place(name)) for name in scope.named})
@@ -86,22 +87,23 @@ def may_be_target(path: Path) -> bool:
         return False
 
 
-def _walk(scope: Scope, root: Path, place: Callable[[str], Path]) -> Iterator[str]:
-    def below(folder: str, pattern: re.Pattern[str], depth: float) -> Iterator[str]:
-        for entry in list(os.scandir(place(folder))):
-            name = os.path.join(folder, entry.name)
-            if scope.excludes(name):
-                continue
+def _walk(scope: Scope, place: Callable[[str], Path]) -> Iterator[str]:
+    """The files that the patterns match, and any folder that belongs to another project."""
+
+    def below(folder: str, target: str) -> Iterator[str]:
+        try:
+            entries = list(os.scandir(place(folder)))
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return
+        if folder != base_of(target) and any(entry.name in FOREIGN for entry in entries):
+            yield folder
+            return
+        for entry in entries:
+            name = f"{folder}/{entry.name}" if folder else entry.name
             if not entry.is_dir(follow_symlinks=False):
-                yield from [name] if pattern.fullmatch(name) else []
-            elif name.count("/") < depth and not _is_foreign(f"{root}/{name}"):
-                yield from below(name, pattern, depth)
+                yield from [name] if scope.patterns[target].fullmatch(name) and not scope.excludes(name) else []
+            elif ("**" in target or name.count("/") < target.count("/")) and not scope.excludes(name):
+                yield from below(name, target)
 
-    for target, pattern in scope.patterns.items():
-        if place(base_of(target)).is_dir():
-            yield from below(base_of(target), pattern, float("inf") if "**" in target else target.count("/"))
-
-
-def _is_foreign(folder: str) -> bool:
-    is_closed = os.path.exists(folder) and not os.access(folder, os.R_OK)
-    return is_closed or is_dependency(folder) or os.path.exists(f"{folder}/.git")
+    for target in scope.patterns:
+        yield from below(base_of(target), target)

@@ -13,7 +13,7 @@ JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 def check(context: Context, candidate: Version) -> None:
     for file in context.original.changed(candidate):
-        if candidate.state(file).data is None and _is_named(context, file):
+        if candidate.state(file).data is None and is_named(context, file):
             raise Rejected("incorrect", f"{file} was deleted")  # only a folder or a glob may lose files
         before, after = context.original.state(file).data, candidate.state(file).data or b""
         if before is None:
@@ -31,7 +31,8 @@ def check(context: Context, candidate: Version) -> None:
             raise Rejected("incorrect", f"in {file}, {listing(broken)}.\n{advice}")
 
 
-def _is_named(context: Context, file: str) -> bool:
+def is_named(context: Context, file: str) -> bool:
+    """Whether it is a target by its own name, and not only by a pattern."""
     return all("*" not in target for target in context.brief.target) or file in map(context.path, context.brief.target)
 
 
@@ -45,7 +46,7 @@ def _python(context: Context, candidate: Version, file: str, before: bytes, afte
     in_package = str(path.with_name("__init__.py")) in _beside(context, path)
     is_script = path.name == "__main__.py" or (not in_package and _is_run(path, context.brief.workload.command))
     public = python_names.public(old, path.name, is_script, in_package)
-    if not _is_named(context, file) and re.match(r"_[^_]", _module(path)):
+    if not is_named(context, file) and re.match(r"_[^_]", _module(path)):
         public = set()  # a private module of a folder may be split, renamed or merged
     found = python_names.changes(old, new)
     return [what for name, what in found if name in public or _is_used_elsewhere(context, candidate, path, name)]
