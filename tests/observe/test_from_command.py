@@ -144,3 +144,11 @@ def test_plain_init_guesses_neither_a_table_nor_an_object(project, watch):
     assert "--from" in error.value.next_step
     draft = scaffold.write("table.py:render", None, "", "")
     assert "write `tabular_data`" in draft.to_do[0] and "word(" not in draft.files[scaffold.INPUTS]
+
+
+def test_a_data_frame_keeps_its_shape_columns_and_types():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"town": ["Oslo", "paid"] * 10, "n": range(20), "price": [n + 0.5 for n in range(20)]})
+    made = Variation(random.Random(0), {"paid"}, set()).argument(frame, BOLD)
+    assert made.dtypes.equals(frame.dtypes) and made.index.equals(frame.index) and made.n.is_monotonic_increasing
+    assert "paid" in set(made.town) and "Oslo" not in set(made.town) and not set(made.price) & set(frame.price)

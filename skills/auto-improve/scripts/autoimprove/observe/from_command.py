@@ -26,7 +26,8 @@ TEST_RUNNER = re.compile(r"(?<![\w./-])(pytest|unittest|mocha|jest|vitest|tape|a
 ENTRIES = 8  # functions that are recorded, of which the first that can be replayed is chosen
 LEAST_COVER = 0.3  # an entry point's cost, as a share of the target's
 SCRIPT_WEIGHT = 0.25  # a script's own cost is often just the making of its data
-DRAWS, FRESH_SHARE = 200, 0.8  # with more repeats than that, a cache would win
+DRAWS, DRAW_SECONDS = 200, 2.0  # and two for each recorded call, so that calls which never change must repeat
+FRESH_SHARE = 0.8  # with more repeats than that, a cache would win
 
 
 def write(target: str, metric: str, command: str, tests: str, say: Say) -> Draft:
@@ -53,6 +54,10 @@ def write(target: str, metric: str, command: str, tests: str, say: Say) -> Draft
         if compares:
             context.brief = replace(load(Path(FILE_NAME)), target=[file])
             scaffold.complete_oracle(draft, lambda: trial_run.oracle_keys(context), say)
+    if "command" in workload and "command" not in draft.brief["oracle"]:
+        draft.to_do.append(
+            "the command's one result could be replayed: add `workload.inputs`, or tests as `oracle.command`"
+        )
     return draft
 
 
@@ -137,7 +142,7 @@ def _replay(context: Context, found: recording.Recording) -> list[str]:
     used, sealed = recording.store(context, found)
     context.brief = replace(context.brief, oracle=replace(context.brief.oracle, same_as_original=True))
     with contextlib.closing(FunctionWorkload(context)) as workload:
-        digests = workload.input_digests(DRAWS, 1.0)
+        digests = workload.input_digests(DRAWS + 2 * used, DRAW_SECONDS)
         if len(set(digests)) < FRESH_SHARE * len(digests):
             raise Failure("its arguments cannot be varied enough, so its answers could be memorised")
         workload.trial(context.original, context.original, fresh_seed())

@@ -11,6 +11,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autoimprove import process
 from autoimprove.brief.schema import file_of
 from autoimprove.errors import Failure
 from autoimprove.files import digest, write_atomically
@@ -104,8 +105,8 @@ def _unusable(context: Context, why: str) -> Failure:
 
 
 def _learn(context: Context, recording: dict[str, object]) -> list[tuple[int, list[int], bool]]:
-    """Strictly contained, since the user never asked for these varied calls."""
-    function, sandbox = context.brief.workload.function, Sandbox(context, "o", strict=True)
+    """Strictly contained if that is possible, since the user never asked for these varied calls."""
+    function, sandbox = context.brief.workload.function, Sandbox(context, "o", strict=process.can_contain())
     file = _generator_file(context, "all").with_suffix(".json")
     write_atomically(file, json.dumps(recording).encode())
     sandbox.hold(context.original)
