@@ -55,11 +55,11 @@ def challenge(project):
     """Starts a run with no baseline, and gives a function that checks a candidate's growth."""
     with contextlib.ExitStack() as stack:
 
-        def begin(language, source, inputs=NUMBERS, metric="time", **oracle):
+        def begin(language, source, inputs=NUMBERS, build="", **oracle):
             target, generator = f"work.{language}", f"inputs.{'py' if 'def ' in inputs else 'mjs'}"
             project.write(target, source).write(generator, inputs)
-            workload = {"function": f"{target}:work", "inputs": f"{generator}:generate"}
-            project.brief(target=target, workload=workload, metric=metric, oracle={"same_as_original": True, **oracle})
+            workload = {"function": f"{target}:work", "inputs": f"{generator}:generate", "build": build}
+            project.brief(target=target, workload=workload, metric="time", oracle={"same_as_original": True, **oracle})
             with mock.patch.object(PairedJudge, "baseline", lambda judge: Baseline(value=1.0)):
                 project.begin()
             session = stack.enter_context(opened(project.root, "try"))
@@ -151,6 +151,14 @@ def test_a_bounded_lru_cache_needs_no_long_run(challenge):
     """
     calls = challenge("py", TOTAL["py"])(source).checked[-1].split()[-2]
     assert int(calls.replace(",", "")) < 5000
+
+
+@needs("cc")
+def test_a_leak_in_c_is_seen(challenge, project):
+    project.write("leak.c", "#include <stdlib.h>\nvoid *leak(void) { return calloc(1, 2000); }\n")
+    check = challenge("py", TOTAL["py"], FEW_NUMBERS, build="cc -shared -fPIC -o leak.so leak.c")
+    source = "import ctypes\n_c = ctypes.CDLL('./leak.so')\ndef work(xs):\n    _c.leak()\n    return sum(xs)\n"
+    assert "still growing" in rejection(check, source).why
 
 
 def test_what_the_original_holds_too_is_allowed(challenge, monkeypatch):

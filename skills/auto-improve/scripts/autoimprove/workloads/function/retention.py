@@ -4,7 +4,6 @@ import re
 import time
 from typing import NamedTuple
 
-from autoimprove.brief.load import FUNCTION_FILES
 from autoimprove.errors import Rejected
 from autoimprove.version import Version
 from autoimprove.workloads.base import Evidence
@@ -73,10 +72,10 @@ def _watch(pair: UntimedPair, side: int, call_seconds: float, allowed_rate: floa
 def _weigh(pair: UntimedPair, side: int) -> int:
     pair.ask(side, "take", files=[], seed=pair.seed)  # so that the worker lets go of inputs and results
     held = int(pair.ask(side, "growth.weigh")["bytes"])
-    if not all(name.endswith(FUNCTION_FILES) for name in pair.context.original.files):
+    if pair.context.brief.workload.build:
         import psutil
 
-        # The interpreter does not see what native code allocates.
+        # The interpreter does not see what compiled code allocates.
         held += psutil.Process(pair.worker(side).child.pid).memory_info().rss
     return held
 
