@@ -38,7 +38,8 @@ def objection(store: Store, tool: str, given: dict[str, Any], cwd: Path) -> str 
             return (
                 f"{name} is part of the brief, the judge or `protect`, which are frozen while a run is open: "
                 f"a score is worth nothing if its judge can move. Edit only {', '.join(run.targets)}. "
-                "If the judge is wrong, tell the user, who can `auto-improve abort` and start again."
+                "If the judge is wrong, tell the user. If they agree to a change, `auto-improve abort`, make it, "
+                f"and `auto-improve start --carry {store.number}` loses no work."
             )
     sealed = visibility.hidden_from_assistant(project)
     for name in (os.path.relpath(path.resolve(), store.root) for path in read):
