@@ -17,7 +17,7 @@ def test_the_best_is_kept_and_every_candidate_is_counted(lab):
         lab.project.write(f"ideas/{name}", text)
     result = lab.project.json("try", "--candidates", "ideas", "-m", "cut", "--usd", 1)
     assert (result["verdict"], result["note"], result["gain"], result["notes"]) == ("keep", "cut: 2", 17 / 21, [])
-    assert [made["reason"] for made in result["tries"]] == ["worse", "better", "incorrect", "worse", "repeat"]
+    assert [made["reason"] for made in result["tries"]] == ["outraced", "better", "incorrect", "worse", "repeat"]
     assert (result["budget"]["iterations"]["used"], result["budget"]["usd"]["used"]) == (5, 1)
     assert lab.project.read("docs/copy.txt") == SHORTER
     assert [made["round"] for made in lab.project.json("log")["tries"]] == [1] * 5
@@ -50,7 +50,7 @@ def test_a_pending_edit_is_set_aside_and_named(lab):
 
 def test_one_that_was_outraced_is_judged_afresh_against_the_new_incumbent(lab):
     lab.begin()
-    assert lab.reasons(good={"a": 40}, best={"a": 30}) == {"best": "better", "good": "worse"}
+    assert lab.reasons(good={"a": 40}, best={"a": 30}) == {"best": "better", "good": "outraced"}
     assert lab.reasons(good={"a": 40}, bad={"a": 90}) == {"bad": "worse", "good": "worse"}
     assert lab.reasons(good={"a": 40}) == {"good": "repeat"}
 
@@ -73,7 +73,7 @@ def test_a_slow_judge_runs_a_clear_loser_once_and_the_incumbent_never(lab, monke
     lab.begin(noise=1)
     assert lab.reasons(good={"a": 30}, bad={"a": 90}, fair={"a": 40}) == {
         "bad": "worse",
-        "fair": "worse",
+        "fair": "outraced",
         "good": "better",
     }
     assert [len(lab.seeds(name)) for name in ("original", "bad", "fair", "good")] == [0, 1, 1, 4]
