@@ -206,7 +206,7 @@ def test_a_slow_judge_spends_one_run_on_a_loser_and_none_on_the_incumbent_or_a_g
     printing(project, trainer(50), guards={"memory": "100%"}).begin()
     assert runs() == 7
     assert (project.attempt(trainer(60)).reason, runs()) == ("worse", 1)
-    assert (project.attempt(trainer(40)).reason, runs()) == ("better", 2)
+    assert (project.attempt(trainer(40)).reason, runs()) == ("better", 3)  # the first keep also traces the original
     assert (project.attempt(trainer(40) + "\n").reason, runs()) == ("within-noise", 1)
     assert project.attempt(trainer(30) + "ballast = b'x' * 10**8\n").reason == "guard"
     runs()

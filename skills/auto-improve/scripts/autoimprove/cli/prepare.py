@@ -42,24 +42,29 @@ def profile(words: tuple[str, ...], memory: bool) -> None:
 @click.command()
 @click.argument("target", default="")
 @click.option("--from", "watched", metavar="COMMAND", help="Write all of it from a script, tests or a benchmark.")
-@click.option("--metric", type=click.Choice(RUN_METRICS + FILE_METRICS), help="Default: words for prose, else time.")
+@click.option("--metric", help=f"{', '.join(RUN_METRICS + FILE_METRICS)}, or a printed name. Default: words or time.")
 @click.option("--command", default="", help="Measure this shell command instead of a function.")
 @click.option("--tests", default="", help="A shell command that every candidate must pass.")
+@click.option("--driver", default="", metavar="FILE", help="For a C or C++ library: a program that calls it.")
+@click.option("--database", default="", metavar="FILE", help="For SQL or an endpoint: a SQLite file, or a .sql dump.")
+@click.option("--url", "urls", multiple=True, metavar="PATH", help="With --database: a path to GET from FILE:APP.")
 @json_option
-def init(target: str, watched: str | None, metric: str | None, command: str, tests: str) -> None:
+def init(target: str, watched: str | None, metric: str | None, command: str, tests: str, **recipe: Any) -> None:
     """Write a brief for TARGET, which is FILE, FILE:FUNCTION or FOLDER.
 
     With --from, the command is run in a private copy, its calls become the inputs, and TARGET may be left out.
     Without it, you get a judge to fill in.
     """
-    from autoimprove.observe import from_command, scaffold
+    from autoimprove.observe import from_command, recipes, scaffold
     from autoimprove.report import readiness
 
     if watched and command:
         raise click.UsageError("give either --from or --command.")
     if not (target or watched):
         raise click.UsageError("give a TARGET, or --from 'COMMAND' with a command that shows the problem.")
-    if watched:
+    if drafted := recipes.write(recipes.Request(target, metric, command, tests, watched, **recipe)):
+        draft = drafted
+    elif watched:
         draft = from_command.write(target, metric or "time", watched, tests, progress)
     else:
         draft = scaffold.write(target, metric, command, tests, progress)

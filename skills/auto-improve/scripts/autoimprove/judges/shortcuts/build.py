@@ -15,8 +15,9 @@ NOISE = 0.5  # how much of its own length one build differs from the next by, on
 def check(workload: Workload, candidate: Version) -> Evidence:
     context, brief = workload.context, workload.brief
     known = context.calibration.build_seconds
-    usual, seconds = known.get(context.original.id) or 0.0, known.get(candidate.id) or 0.0
-    if seconds > usual + FREE_SECONDS:  # the first builds may have found different caches
+    usual, seconds = known.get(context.original.id), known.get(candidate.id)
+    # A round's worker may have done the first builds, or they may have found different caches.
+    if usual is None or seconds is None or seconds > usual + FREE_SECONDS:
         usual, seconds = _rebuild(workload, 0, context.original), _rebuild(workload, 1, candidate)
     if (extra := seconds - usual * (1 + NOISE)) <= FREE_SECONDS:
         return Evidence()

@@ -81,6 +81,7 @@ class Seeds:
         def shift(text: str) -> str:
             return SEED.sub(lambda at: f"{at[1]}{(int(at[2]) + seed) % 2**31}" if at[2] in fixed else at[0], text)
 
+        # Executable, since the command may start one of them.
         others = {path: FileState(os.fsencode(shift(text)), 0o755) for path, text in self._frozen_sources.items()}
         targets = version.replace({name: os.fsencode(shift(text)) for name, text in texts(version).items()})
         return Version(others | targets.files), shift(command)
