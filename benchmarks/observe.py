@@ -13,34 +13,18 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import time
 import tomllib
 from pathlib import Path
 
 import yaml
 from common import LAUNCHER, met, peer_python, scratch, table
+from oracle import CACHE, unpacked
 
-from autoimprove.files import cache_folder
-
-CACHE = cache_folder() / "peers" / "observe-packages"
+NODE_FOLDER = CACHE.with_name("observe-node")
 PYTHON_TOOLS, NODE_TOOLS = ["pytest==8.3.3", "text-unidecode==1.3"], ["tape@5.7.5"]
 WRONG = ("incorrect", "crashed")
 MOST_SECONDS, FEWEST_PASSES = 60, 8
-
-
-def unpacked(package):
-    """A source release, since that is where the tests are."""
-    folder = CACHE / package
-    if not folder.exists():
-        with scratch({}) as download:
-            pip = ["python3", "-m", "pip", "download", "--no-deps", "--no-binary", package.split("==")[0]]
-            fetch = pip if "==" in package else ["npm", "pack"]
-            subprocess.run([*fetch, package], cwd=download, check=True, capture_output=True)
-            with tarfile.open(next(download.iterdir())) as archive:
-                archive.extractall(download / "out", filter="data")
-            shutil.move(next((download / "out").iterdir()), folder)
-    return folder
 
 
 def install(case, folder):
@@ -48,9 +32,9 @@ def install(case, folder):
     if "==" in case["package"]:
         (folder / ".venv").symlink_to(peer_python("observe", *PYTHON_TOOLS).parents[1])
     else:
-        if not (CACHE / "node_modules").exists():
-            subprocess.run(["npm", "install", "--prefix", CACHE, *NODE_TOOLS], check=True, capture_output=True)
-        (folder / "node_modules").symlink_to(CACHE / "node_modules")
+        if not (NODE_FOLDER / "node_modules").exists():
+            subprocess.run(["npm", "install", "--prefix", NODE_FOLDER, *NODE_TOOLS], check=True, capture_output=True)
+        (folder / "node_modules").symlink_to(NODE_FOLDER / "node_modules")
     if "script" in case:
         (folder / case["command"].split()[-1]).write_text(case["script"])
 
