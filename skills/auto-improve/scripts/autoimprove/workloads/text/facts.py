@@ -16,7 +16,7 @@ UNIT = (
     r"|[kmgt]i?b|[nm\u00b5]?s|min|h|[km]?[gm]|cm|[kmg]hz|px|percent|dollars?|euros?|usd|eur|\u00b0[cf]"
 )
 NUMBER = rf"(?<![\w.#-])[$\u20ac\u00a3]?\d+(?:[.,:/-]\d+)*(?:\s?%|[\s-]?(?i:{UNIT})\b|\b)"
-FACT = re.compile(f"{CODE_SPAN}|{LINK}|{NUMBER}")
+FACT = f"{CODE_SPAN}|{LINK}|{NUMBER}"  # not compiled here, since every try imports this module
 NOT_STATED = re.compile(r"(?m)^\s*\d+[.)]\s|\]\(#[^)]*\)")  # a list's numbering, and links within the page
 QUALIFIERS = {  # any word of a kind may stand for another
     "negation": r"no|not|never|none|nothing|neither|nor|without|cannot|\w+n['\u2019]t",
@@ -30,7 +30,7 @@ def stated(text: str) -> list[str]:
     blocks = [block for _, block in FENCED.findall(text)] + INDENTED.findall(FENCED.sub("", text))
     lines = [line.strip().removeprefix("$ ") for block in blocks for line in block.split("\n")]
     code = [line for line in lines if re.search(r"\w", line) and not re.match(r"# |//|/\*|\* ", line)]
-    found = [" ".join(fact[0].split()) for fact in FACT.finditer(NOT_STATED.sub(" ", _running_text(text)))]
+    found = [" ".join(fact[0].split()) for fact in re.finditer(FACT, NOT_STATED.sub(" ", _running_text(text)))]
     return list(dict.fromkeys(code + found))
 
 

@@ -13,10 +13,15 @@ LINE_END = re.compile(r"\r\n?")
 
 
 def measure(metric: str, version: Version) -> float:
-    if metric == "complexity" and all(counts.decisions(*file) is None for file in texts(version).items()):
+    value = _count(metric, version)
+    if (
+        metric == "complexity"
+        and value == 1
+        and all(counts.decisions(*file) is None for file in texts(version).items())
+    ):
         where = listing(list(version.files))
         raise NotReady([Problem("metric", f"complexity cannot be counted in {where}", "use `lines` or `bytes`")])
-    return _count(metric, version)
+    return value
 
 
 def measure_from(original: Version, state: State, metric: str, version: Version) -> float:
