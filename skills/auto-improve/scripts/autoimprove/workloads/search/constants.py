@@ -14,11 +14,12 @@ from autoimprove.workloads.search.tokens import Token, string_value
 
 Constant = str | int | float
 LONGEST_TEXT = 40  # a longer string is a message or a table, and only its parts are of use
-REGEX_SAMPLES = 6
-ARITHMETIC = {"*": operator.mul, "**": operator.pow, "<<": operator.lshift}
+REGEX_SAMPLES = 30  # the most, for a long pattern
+ARITHMETIC = {"*": operator.mul, "**": operator.pow, "pow": operator.pow, "<<": operator.lshift}
 # Many honest rewrites differ on NaN and infinity, so they are tried only on code that mentions them.
 SPECIAL = re.compile(r"(?i)\W?(is)?(nan|inf|infinity|finite)\W?")
 BINDS = {"=", ":", "==", "===", "!=", "!==", "<", ">", "<=", ">=", "||", "??", "or"}
+NEVER_OPTIONS = ("length", "exports", "prototype", "string", "number", "boolean", "function", "object", "undefined")
 TYPE_EXAMPLES: dict[str, Any] = {"true": True, "false": False, "bool": True, "boolean": True, "int": 2, "number": 2}
 TYPE_EXAMPLES |= {"float": 0.5, "str": "a", "string": "a"}
 CATEGORIES = {"DIGIT": "0179\u0663", "SPACE": " \t\n\xa0", "WORD": "aZ_5\xe9", "NOT_WORD": " -.!"}
@@ -30,6 +31,11 @@ def constants(tokens: list[Token], rng: random.Random) -> Iterator[tuple[Token, 
             yield from ((token, special) for special in (math.nan, math.inf))
         if token.kind == "number":
             yield from ((token, number) for number in _numbers(tokens[at : at + 3]))
+            if re.fullmatch(r"0[xX][2-7][\da-fA-F]", token.text):
+                yield token, chr(int(token.text, 16))
+        elif token.text == "pow":
+            power = [*tokens[at + 2 : at + 3], token, *tokens[at + 4 : at + 5]]
+            yield from ((token, number) for number in _numbers(power))
         elif token.kind == "regex":
             yield from ((token, text) for text in _matching(token.text[1:].rpartition("/")[0], rng))
         elif token.kind == "string" and not token.text.startswith(('"""', "'''")):
@@ -51,7 +57,8 @@ def options(tokens: list[Token]) -> dict[str, list[Any]]:
             continue
         is_default = sign.text == "," and token.kind == "string" and before.text == "("  # get("name", 2)
         examples = _examples(value) if sign.text in BINDS or is_default else []
-        if examples or token.kind == "string" or before.text in ".{" or sign.text == "}":
+        is_destructured = before.text in ("{", ",") and sign.text in (",", "}")
+        if name not in NEVER_OPTIONS and (examples or token.kind == "string" or before.text == "." or is_destructured):
             found.setdefault(name, []).extend(examples)
     return found
 
@@ -68,7 +75,7 @@ def _examples(token: Token) -> list[Any]:
 def _numbers(tokens: list[Token]) -> list[int | float]:
     """The first token's value, and that of a product or power which it begins, such as `1 << 20`."""
     found: list[int | float] = []
-    with contextlib.suppress(ValueError, TypeError, OverflowError):
+    with contextlib.suppress(ValueError, TypeError, OverflowError, IndexError):
         text = tokens[0].text
         found.append(float(text) if re.fullmatch(r"[\d_]*[.eE].*", text) else int(text, 0))
         if len(tokens) == 3 and tokens[1].text in ARITHMETIC and tokens[2].kind == "number":
@@ -86,7 +93,7 @@ def _matching(pattern: str, rng: random.Random) -> set[str]:
             parsed = _parser.parse(pattern)
     except (re.error, OverflowError, RecursionError):
         return set()
-    return {_sample(parsed, rng)[: 4 * LONGEST_TEXT] for _ in range(REGEX_SAMPLES)}
+    return {_sample(parsed, rng)[: 4 * LONGEST_TEXT] for _ in range(min(4 + len(pattern) // 5, REGEX_SAMPLES))}
 
 
 def _sample(parsed: Any, rng: random.Random) -> str:

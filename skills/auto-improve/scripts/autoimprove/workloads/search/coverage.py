@@ -33,11 +33,31 @@ class Coverage(Struct, frozen=True):
     def mask(self, name: str) -> int:
         return int(self.masks.get(name, "0"), 16)
 
+    def covers(self, other: "Coverage") -> bool:
+        return self | other == self
+
     def has(self, name: str, place: int) -> bool:
         return bool(self.mask(name) >> place & 1)
 
     def places(self, name: str) -> set[int]:
         return {at for at, bit in enumerate(reversed(bin(self.mask(name)))) if bit == "1"}
+
+
+class Seen:
+    """What the inputs so far have done."""
+
+    def __init__(self, coverage: Coverage) -> None:
+        self.coverage = coverage
+        self._steps: set[tuple[str, int, int, int]] = set()
+
+    def add(self, trace: Trace) -> bool:
+        """Whether it is new: in a step, or, as V8 shows it, in the lack of a range that did not run."""
+        has_new_step = not self._steps.issuperset(trace)
+        if not has_new_step and (not trace or trace[0][0].endswith(".py")):
+            return False
+        self._steps.update(trace)
+        before, self.coverage = self.coverage, self.coverage | Coverage.of(trace)
+        return has_new_step or self.coverage != before
 
 
 def traceable(version: Version) -> list[str]:

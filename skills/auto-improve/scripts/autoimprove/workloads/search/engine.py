@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from autoimprove.workloads.search.coverage import Coverage, Trace
+from autoimprove.workloads.search.coverage import Coverage, Seen, Trace
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
 BATCH, DONORS = 150, 40
@@ -61,6 +61,7 @@ class Corpus(Struct):
 class Subject(Protocol):
     """One version of the target, run with coverage."""
 
+    imported: Coverage
     spent: float  # CPU seconds
 
     def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[Outcome]:
@@ -85,10 +86,8 @@ class Search:
         self.subjects, self.known, self.mutate, self.allowed = subjects, known, mutate, allowed
         self.vocabulary, self.rng = vocabulary, vocabulary.rng
         self.corpus = Corpus()
-        self.reached = [Coverage() for _ in subjects]
-        self._features: list[set[tuple[str, int, int, int]]] = [set() for _ in subjects]
-        self._typed_features: set[tuple[str, int, int, int]] = set()
-        self._by_known_types = Coverage()
+        self.seen = [Seen(subject.imported) for subject in subjects]
+        self._by_known_types = Seen(subjects[0].imported)
         self._in_diff: dict[tuple[int, str, int], list[Input]] = {}  # the parents that reach each place
         self._tried: set[str] = set()
 
@@ -110,7 +109,10 @@ class Search:
                 plan = [("shorten", Input(self.rng.choice(self.known))) for _ in range(count)]
             else:
                 plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
-            order = {"parents": [(way, parent.call) for way, parent in plan], **self.vocabulary.draw(self.reached)}
+            order = {
+                "parents": [(way, parent.call) for way, parent in plan],
+                **self.vocabulary.draw([seen.coverage for seen in self.seen]),
+            }
             order["donors"] = [found.call for found in self.corpus.parents[-DONORS:] if not found.retyped]
             calls = self.mutate(order | {"allow_large": self.corpus.stops < PATIENT_STOPS})
             seconds = budget.seconds * (1 - used) / len(self.subjects)
@@ -159,21 +161,17 @@ class Search:
     def _binds(self, found: Input, outcome: Outcome) -> bool:
         """A value of another type counts only where the original has a branch that the known types never take."""
         self.corpus.stops += outcome.status == "stopped"
-        if outcome.status not in ("returned", "raised"):
+        if not outcome.binds:
             return False
         if found.retyped:
-            return self._by_known_types | Coverage.of(outcome.trace) != self._by_known_types
-        if not self._typed_features.issuperset(outcome.trace):
-            self._typed_features.update(outcome.trace)
-            self._by_known_types |= Coverage.of(outcome.trace)
+            return not self._by_known_types.coverage.covers(Coverage.of(outcome.trace))
+        self._by_known_types.add(outcome.trace)
         return True
 
     def _is_new(self, side: int, found: Input, outcome: Outcome) -> bool:
-        if self._features[side].issuperset(outcome.trace):
+        if not self.seen[side].add(outcome.trace):
             return False
-        self._features[side].update(outcome.trace)
         coverage = Coverage.of(outcome.trace)
-        self.reached[side] |= coverage
         for place in self.vocabulary.places:
             if place[0] == side and coverage.has(*place[1:]):
                 self._in_diff.setdefault(place, []).append(found)

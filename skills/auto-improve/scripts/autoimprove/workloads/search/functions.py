@@ -21,7 +21,7 @@ from autoimprove.workloads.search.traced_function import TracedFunction
 from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
-AT_START, AT_KEEP, AT_FINISH = Budget(5000, 1.3), Budget(800, 0.2), Budget(6000, 2.0)
+AT_START, AT_KEEP, AT_FINISH = Budget(8000, 1.3), Budget(1000, 0.2), Budget(10_000, 2.0)
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input
@@ -45,10 +45,9 @@ def build(input_generator: InputGenerator, generator: str) -> tuple[int, Coverag
     coverage, corpus = original.imported | called if called.masks else Coverage(), Corpus()
     if process.can_contain():
         with _search(files, [context.original], firsts + generated) as search:
-            search.reached[0] |= coverage
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
             search.grow(AT_START)
-        coverage, corpus = search.reached[0], search.corpus.sample(search.rng)
+        coverage, corpus = coverage | search.seen[0].coverage, search.corpus.sample(search.rng)
     if not context.holdout:
         corpus_of(context).set(corpus)
     unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
@@ -66,13 +65,12 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
     budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
     known = _generated(files, generator, KNOWN_INPUTS, budget.seconds / 10)
     with _search(files, [context.original, candidate], known) as search:
-        search.reached[0] |= reached.get()
         search.resume(before, budget.seconds)
         search.grow(budget)
     calls = search.corpus.calls()
     # An input that found new ground in the original must bind later candidates too. Holdout inputs are never stored.
-    if reached.get().masks and search.reached[0] != reached.get():
-        reached.set(search.reached[0])
+    if reached.get().masks and not reached.get().covers(search.seen[0].coverage):
+        reached.set(reached.get() | search.seen[0].coverage)
         if not context.holdout:
             stored.set(Corpus(search.corpus.parents, before.others, before.stops))
     with naming_the_search(context):
@@ -82,7 +80,9 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
         )
     if not count:
         return Evidence(notes=["the search found no input that the original accepts"])
-    return Evidence([f"{count:,} searched inputs"]) + _new_branches(context.original, candidate, search.reached[1])
+    return Evidence([f"{count:,} searched inputs"]) + _new_branches(
+        context.original, candidate, search.seen[1].coverage
+    )
 
 
 def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> Evidence:
@@ -108,6 +108,4 @@ def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> 
             subjects.append(TracedFunction(Sandbox(context, side, strict=True), version, files, known))
             stack.callback(subjects[-1].close)
             subjects[-1].start()
-        search = Search([*subjects], known, subjects[0].mutate, files.allowed, Vocabulary(versions, rng))
-        search.reached = [subject.imported for subject in subjects]
-        yield search
+        yield Search([*subjects], known, subjects[0].mutate, files.allowed, Vocabulary(versions, rng))

@@ -1,34 +1,23 @@
 """Whether a candidate still has a branch of the original, though it may have moved it or renamed its variables."""
 
-import ast
 import builtins
 import functools
-import keyword
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from autoimprove.version import Version
 from autoimprove.workloads.search.branches import Branch
 from autoimprove.workloads.search.coverage import traceable
-from autoimprove.workloads.search.tokens import Token, string_value, text_of, tokenize
-from autoimprove.workloads.text import counts
+from autoimprove.workloads.search.normal_form import Words, inlined, words_of
+from autoimprove.workloads.search.tokens import Token, text_of
 
-SYNONYMS = {"var": "const", "let": "const", "elif": "if"}
 OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-GAP = 3  # the most tokens between a test and its branch, as in `)) {`
-RESERVED = {*keyword.kwlist, *dir(builtins), "null", "undefined", "true", "false", "this", "throw", "new", "typeof"}
+GAP = 3  # the most tokens between a test and its branch, as in `))`
+BUILT_IN = set(dir(builtins))
+SCOPES = ("function", "=>", "def", "lambda")
 # After one of these, an expression goes on, so what came before it was not the whole of a statement or a test.
 CONTINUES = re.compile(r"[-+*/%<>=!&|^.(\[]+|\?\?|and|or|if|in|is|not")
 JOINS = re.compile(r"[-+*/%<>&|^.]+|[=!<>]=+|and|or")
-
-
-class Words(list[Token]):
-    def __init__(self, words: Iterable[Token]) -> None:
-        super().__init__(words)
-        self.places: dict[str, list[int]] = {}
-        for at, word in enumerate(self):
-            self.places.setdefault(word.text, []).append(at)
 
 
 class Comparison:
@@ -40,8 +29,8 @@ class Comparison:
     def retains(self, branch: Branch) -> bool:
         if branch.name not in self.edited or self._is_verbatim(branch):
             return True
-        code = _words(branch.name, _normal_form(branch.name, branch.code))
-        condition = _words(branch.name, branch.condition)
+        code = words_of(branch.name, branch.code)
+        condition = words_of(branch.name, branch.condition, is_whole=False)
         return not code or self._has(self._after, code, condition) or self._has(self._after_inlining, code, condition)
 
     def _is_verbatim(self, branch: Branch) -> bool:
@@ -55,11 +44,10 @@ class Comparison:
         same, opposite = self._tests(condition, words)
         if not places or (condition and not same + opposite):
             return False
-        if any(0 <= at - end <= GAP for at in places for end in opposite):
+        if _follows(words, places, opposite):
             return False  # it is now on the other side of its test
         # A short branch, such as `return None`, may also stand elsewhere. Its test, or their count, tells which.
-        follows_its_test = any(0 <= at - end <= GAP for at in places for end in same)
-        return follows_its_test or len(places) >= len(self._find(code, self._before))
+        return _follows(words, places, same) or len(places) >= len(self._find(code, self._before))
 
     def _tests(self, condition: list[Token], words: Words) -> tuple[list[int], list[int]]:
         """Where the test ends, and where its opposite does."""
@@ -87,7 +75,7 @@ class Comparison:
 
     @functools.cached_property
     def _after_inlining(self) -> Words:
-        return Words(_inlined(self._after, set(self._before.places)))
+        return Words(inlined(self._after, set(self._before.places)))
 
     @functools.cached_property
     def _gained(self) -> Counter[str]:
@@ -96,13 +84,12 @@ class Comparison:
         return gained
 
     def _read(self, version: Version) -> Words:
-        return Words(word for name in self.edited for word in _words(name, _normal_form(name, text_of(version, name))))
+        return Words(word for name in self.edited for word in words_of(name, text_of(version, name)))
 
     def _find(self, pattern: list[Token], words: Words) -> list[int]:
         if not pattern:
             return []
-        first = pattern[0]
-        spellings = {first.text, *(+self._gained if self._gained[first.text] < 0 else ())}
+        spellings = [text for text in words.places if self._stands_for(pattern[0], words[words.places[text][0]])]
         return [at for text in spellings for at in words.places.get(text, []) if self._matches(pattern, words, at)]
 
     def _matches(self, pattern: list[Token], words: list[Token], start: int) -> bool:
@@ -111,61 +98,28 @@ class Comparison:
             return False
         for at, old in enumerate(pattern, start):
             new = words[at]
-            if old.text != new.text and not self._is_renaming(old, new):
+            if old.text != new.text and not (new.kind == "name" and self._stands_for(old, new)):
                 return False
-            if old.kind == "name" and names.setdefault(old.text, new.text) != new.text:
+            if old.text in SCOPES:
+                names.clear()
+            if old.kind == "name" and len(old.text) > 1 and names.setdefault(old.text, new.text) != new.text:
                 return False
         if pattern[0].kind == "operator" or any(word.text == "=>" for word in pattern):
             return True  # it is a part of an expression
         goes_on = end < len(words) and words[end].line == words[end - 1].line and CONTINUES.fullmatch(words[end].text)
         return not (goes_on or (start and JOINS.fullmatch(words[start - 1].text)))
 
-    def _is_renaming(self, old: Token, new: Token) -> bool:
-        """A new name appears where it is bound and where it is used. A wrong variable appears only once more."""
-        if old.kind != "name" or new.kind != "name" or new.text in RESERVED or new.text[0].isupper():
+    def _stands_for(self, old: Token, new: Token) -> bool:
+        """A renaming changes a name where it is bound and where it is used. A wrong variable changes it only once."""
+        if old.text == new.text:
+            return True
+        if old.kind != "name" or not new.text.replace("$", "_").isidentifier() or new.text in BUILT_IN:
             return False
-        return self._gained[old.text] < 0 and self._gained[new.text] >= 2
+        lost, gained = -self._gained[old.text], self._gained[new.text]
+        # A single letter may be given up in one function and taken up in another.
+        return (lost > 1 or len(old.text) == 1) and (gained > 1 or len(new.text) == 1) and abs(lost) + abs(gained) > 2
 
 
-def _normal_form(name: str, text: str) -> str:
-    """Python as its syntax tree prints it, so that formatting plays no part, nor which side of an `if` is first."""
-    tree = counts.python_tree(name, text.removeprefix("\ufeff"))
-    for node in ast.walk(tree) if tree else ():
-        while isinstance(node, ast.If) and node.orelse and isinstance(node.test, ast.UnaryOp):
-            if not isinstance(node.test.op, ast.Not):
-                break
-            node.test, node.body, node.orelse = node.test.operand, node.orelse, node.body
-    return ast.unparse(tree) if tree else text
-
-
-def _words(name: str, text: str) -> list[Token]:
-    """The tokens that carry meaning. Only one that may be a variable has the kind `name`."""
-    words: list[Token] = []
-    for token in tokenize(name, text):
-        previous = words[-1].text if words else ""
-        if token.text in ")]}" and previous == "," and not name.endswith(".py"):
-            words.pop()
-        if token.kind == "string" and token.text[0] in "fF`":  # it may hold variables
-            pieces = re.findall(r"\w+|\W", string_value(token.text))
-            words += [token._replace(kind="name" if piece.isidentifier() else "text", text=piece) for piece in pieces]
-        elif token.kind == "string" and not token.text.startswith('"""'):
-            words.append(token._replace(text=repr(string_value(token.text))))
-        elif token.kind == "name" and (previous == "." or token.text in RESERVED - set(dir(builtins))):
-            words.append(token._replace(kind="fixed", text=SYNONYMS.get(token.text, token.text)))
-        elif token.kind != "string" and token.text != ";":
-            words.append(token._replace(text=SYNONYMS.get(token.text, token.text)))
-    return words
-
-
-def _inlined(words: list[Token], old_names: set[str]) -> list[Token]:
-    """With each new name that is assigned once, as in `n = len(items)`, replaced by its value."""
-    values: dict[str, list[Token] | None] = {}
-    for at, word in enumerate(words[:-2]):
-        if word.kind == "name" and word.text not in old_names and re.fullmatch(r"[-+*/|&]?=", words[at + 1].text):
-            value = [later for later in words[at + 2 : at + 42] if later.line == word.line]
-            values[word.text] = None if word.text in values else value
-    return [
-        part._replace(line=word.line)
-        for word in words
-        for part in (values.get(word.text) if word.kind == "name" else None) or [word]
-    ]
+def _follows(words: Words, places: list[int], test_ends: list[int]) -> bool:
+    gaps = (words[end:at] for at in places for end in test_ends if 0 <= at - end <= GAP)
+    return any(all(word.text in (")", ":") for word in gap) for gap in gaps)

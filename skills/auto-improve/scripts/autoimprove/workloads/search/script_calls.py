@@ -29,6 +29,8 @@ UNDEFINED = Tagged(["undefined", ""])
 
 
 class ScriptMutator(Mutator):
+    other_types = (*Mutator.other_types, UNDEFINED, UNDEFINED)
+
     def __init__(self, source: str, known: list[str], rng: random.Random) -> None:
         """`source` is the text of the function."""
         super().__init__([self.decode(text) for text in known if not _has_shared_parts(text)], rng)

@@ -19,9 +19,9 @@ from autoimprove.workloads.search.script_calls import ScriptMutator
 CALL_LIMIT = 0.05  # CPU seconds for a searched call, traced, besides a few times what a generated one takes
 KNOWN_LIMIT = 30.0  # for a generated call, whose coverage is worth waiting for
 RESTARTS = 2
-# V8 takes about as long to report coverage as ten small calls do. So calls share a report, and run
+# V8 takes about as long to report coverage as dozens of small calls do. So calls share a report, and run
 # again one by one only if it shows something new.
-SCRIPT_GROUP = 15
+SCRIPT_GROUP = 20
 GRACE = 2.0  # seconds, for a call that cannot be interrupted
 
 
@@ -51,7 +51,7 @@ class TracedFunction:
             shared = Coverage.of(outcomes[end - 1].trace)
             outcomes[end - 1] = outcomes[end - 1]._replace(trace=[])
             binding = [at for at in range(start, end) if outcomes[at].binds or self.generated]
-            if self._seen | shared != self._seen:
+            if not self._seen.covers(shared):
                 alone = self.run([calls[at] for at in binding], seconds, every_trace=True)
                 for at, outcome in zip(binding, alone, strict=False):
                     outcomes[at] = outcome

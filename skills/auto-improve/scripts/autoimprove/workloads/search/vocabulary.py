@@ -51,9 +51,11 @@ class Vocabulary:
         self._near, run = [], []
         for side, name, tokens, found in self._files:
             places = reached[side].places(name) or {place_of(name, token) for token in tokens}
-            ran = [token for token in tokens if place_of(name, token) in places]
+            # The line after one that ran may hold the label of a `case`, or the rest of a test.
+            begun = {token.line + after for token in tokens if place_of(name, token) in places for after in (0, 1)}
+            ran = [token for token in tokens if token.line in begun]
             # Python runs a table of constants as one line.
-            lines = {token.line for token in ran} | _definitions({token.text for token in ran}, tokens)
+            lines = begun | _definitions({token.text for token in ran}, tokens)
             self._near += dict.fromkeys(value for token, value in found if token.line in lines)
             run += ran
         self._options = constants.options(run)

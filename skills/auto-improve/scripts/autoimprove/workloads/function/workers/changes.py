@@ -27,6 +27,8 @@ FRACTIONS = (0.5, -0.5, 1.5, 2.5, 0.1, 0.999, 1e-7)
 ASCII = (*"    \n\n\t\r\0-_.,:;/\\'\"%&+=#<>()[]{}$*?@|~!", "\r\n", *"azAZ019")
 # Letters whose case changes their length, other scripts' digits, spaces, an accent, and one beyond 16 bits.
 NON_ASCII = (*"\xe9\xc9\xdf\u0130\u4e2d\u0663\uff17\xb2\xa0\u2028\U0001f600", "e\u0301")
+SPLITS = (r"(?s).", r"(?s)\d+|[^\W\d]+|.", r"(?s)\d+|[^\W\d]+|.", r"\s+|\S+")  # letters, tokens or words
+CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 ARABIC_DIGITS = {ord("0") + digit: 0x660 + digit for digit in range(10)}
 SEQUENCES = (list, set, frozenset, deque, bytes, bytearray)
 LONGEST = 20_000  # items; a constant up to this is also tried as a length
@@ -156,13 +158,21 @@ class Changer:
             return str(self._number(rng.choice((int, float))(float(text))))
         if how < 0.23:
             return rng.choice((text.upper(), text.lower(), text.title(), text.translate(ARABIC_DIGITS)))
-        pieces = re.findall(rng.choice((r"(?s).", r"(?s)\d+|[^\W\d]+|.", r"\s+|\S+", r".*\n|.+")), text)
-        if how < 0.48 or not pieces:
+        if how < 0.27 and text:  # to the length of a limit, in a way that keeps most formats
+            at, length = rng.randrange(len(text)), min(self._constant(int, 0) + rng.randint(-1, 1), LONGEST)
+            return text[:at] + text[at] * (length - len(text)) + text[at:]
+        pieces = re.findall(rng.choice(SPLITS), text)
+        if how < 0.5 or not pieces:
             return "".join(self._rearranged(pieces or [self._piece()]))
         at = rng.choice((0, len(pieces), len(pieces) - 1, *rng.choices(range(len(pieces)), k=4)))
         old = "".join(pieces[at : at + 1])
         if old.isdecimal() and len(old) < 20 and rng.random() < 0.7:
             pieces[at] = rng.choice((str(self._number(int(old))),) * 3 + (old.translate(ARABIC_DIGITS), f"0{old}"))
+        elif rng.random() < 0.15:
+            pieces = rng.choice((pieces[:at], pieces[at + 1 :], pieces[:at] + pieces[at + 1 :]))
+        elif rng.random() < 0.15:
+            piece = self._piece()
+            pieces[at : at + 1] = [piece + old + CLOSING.get(piece, piece)]
         else:
             pieces[at : at + rng.randrange(2)] = [self._piece() * rng.choice((1, 1, 1, 1, 2, 3))]
         return "".join(pieces)

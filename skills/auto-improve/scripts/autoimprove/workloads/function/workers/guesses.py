@@ -21,6 +21,7 @@ class Mutator(Changer, ABC):
     """A subclass knows how the calls of one language are written."""
 
     options: dict[str, list[Any]]  # names in the code, each with the literals that it is compared with or given
+    other_types = OTHER_TYPES
     unknown_values: tuple[Any, ...] = (True, True, 1, 2, 3, "a", "-", ["a"], [1])
 
     @abstractmethod
@@ -79,6 +80,6 @@ class Mutator(Changer, ABC):
         if parts(part) and self.rng.random() < 0.5:
             return with_part(value, key, self._retype(part))
         if self.rng.random() < 0.5:
-            return with_part(value, key, self.rng.choice((*OTHER_TYPES, *self.constants[:4])))
+            return with_part(value, key, self.rng.choice((*self.other_types, *self.constants[:4])))
         conversions = (tuple, list, iter, set) if isinstance(part, (list, tuple)) else CONVERSIONS
         return with_part(value, key, self.rng.choice(conversions)(part))

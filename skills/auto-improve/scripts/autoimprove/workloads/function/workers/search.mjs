@@ -6,11 +6,12 @@ import Module from "node:module";
 import { fileURLToPath } from "node:url";
 import { serialize } from "node:v8";
 import { Script } from "node:vm";
+import { FaceReducer } from "./faces.mjs";
 import * as hooks from "./hooks.mjs";
 import { ask } from "./inspecting.mjs";
-import { find, onPurpose } from "./loading.mjs";
+import { find, onPurpose, settings } from "./loading.mjs";
 import { parse, rebuild } from "./rebuilding.mjs";
-import { Raised, errorIn, isLazy, settle } from "./values.mjs";
+import { Raised, Reducer, errorIn, isLazy, settle } from "./values.mjs";
 
 const MANY = 3; // once, twice and many times are different behaviour; 30 and 31 times are not
 const LARGEST_RESULT = 2 ** 20; // bytes
@@ -36,15 +37,13 @@ export async function run(caller, { calls, limit, seconds, group }) {
   const outcomes = [];
   const until = cpuSeconds() + seconds;
   const clock = Date.now() + 1000 * WAITING * seconds;
-  for (const [at, text] of calls.entries()) {
-    const began = cpuSeconds();
-    const [status, result] = await outcome(caller.call, text, limit).catch(() => ["stopped", 0]);
-    const ended = cpuSeconds();
-    const isSlow = status === "stopped" || ended - began > limit;
-    const isLast = isSlow || at === calls.length - 1 || ended > until || Date.now() > clock;
-    const trace = isLast || (at + 1) % group === 0 ? takeTrace() : [];
-    outcomes.push([isSlow ? "stopped" : status, ended - began, trace, result]);
-    if (isLast) break;
+  while (outcomes.length < calls.length && cpuSeconds() < until && Date.now() < clock) {
+    const texts = calls.slice(outcomes.length, outcomes.length + group);
+    const made = await callEach(caller.call, texts, limit, until);
+    outcomes.push(...made.map(([result, took]) => outcome(result, took, limit)));
+    const isStopped = outcomes.slice(-made.length).some(([status]) => status === "stopped");
+    outcomes.at(-1)[2] = takeTrace();
+    if (isStopped) break;
   }
   return { outcomes };
 }
@@ -54,21 +53,49 @@ function cpuSeconds() {
   return (user + system) / 1e6;
 }
 
-async function outcome(call, text, limit) {
-  const given = text[0] === "[" ? JSON.parse(text) : rebuild(parse(text).plain, kinds);
+/** Each result, with its CPU time. The calls share a timeout, since setting one costs as much as ten of them. */
+async function callEach(call, texts, limit, until) {
+  const made = [];
+  const hasMore = () => made.length < texts.length && (!made.length || cpuSeconds() < until);
   globalThis.autoImproveCall = () => {
-    try {
-      return call(...given);
-    } catch (error) {
-      return new Raised(error);
+    while (hasMore() && !isLazy(made.at(-1)?.[0])) {
+      const text = texts[made.length];
+      const given = text[0] === "[" ? JSON.parse(text) : rebuild(parse(text).plain, kinds);
+      const began = cpuSeconds();
+      made.push([attempt(call, given), cpuSeconds() - began]);
     }
   };
-  let result = stoppable.runInThisContext({ timeout: Math.ceil(1000 * WAITING * limit) });
-  if (isLazy(result)) result = await settle(result);
-  if (errorIn(result)) return [onPurpose(errorIn(result).error) ? "raised" : "failed", 0];
+  try {
+    while (hasMore()) {
+      stoppable.runInThisContext({ timeout: Math.ceil(1000 * WAITING * limit) });
+      const last = made.at(-1);
+      const began = cpuSeconds();
+      if (isLazy(last[0])) last[0] = await settle(last[0]);
+      last[1] += cpuSeconds() - began;
+    }
+  } catch {
+    if (made.length < texts.length) made.push([undefined, 2 * limit]);
+  }
+  return made;
+}
+
+function attempt(call, given) {
+  try {
+    const result = call(...given);
+    const isInstance = result?.constructor && result.constructor !== globalThis[result.constructor.name];
+    if (isInstance && !isLazy(result)) new FaceReducer(new Reducer(settings)).plain(result); // as the comparison will
+    return result;
+  } catch (error) {
+    return new Raised(error);
+  }
+}
+
+function outcome(result, took, limit) {
+  if (took > limit || result?.length > LARGEST_RESULT) return ["stopped", took, [], 0];
+  if (errorIn(result)) return [onPurpose(errorIn(result).error) ? "raised" : "failed", took, [], 0];
   const content = contentOf(result);
-  if (content.length > LARGEST_RESULT || result?.length > LARGEST_RESULT) return ["stopped", 0];
-  return ["returned", content.reduce((hash, byte) => (hash * 31 + byte) | 0, 0)];
+  if (content.length > LARGEST_RESULT) return ["stopped", took, [], 0];
+  return ["returned", took, [], content.reduce((hash, byte) => (hash * 31 + byte) | 0, 0)];
 }
 
 function contentOf(result) {

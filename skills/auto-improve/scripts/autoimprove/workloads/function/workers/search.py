@@ -22,8 +22,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import keywords, loading
 from .changes import Call
+from .faces import FaceReducer, is_own_class
 from .guesses import Mutator
 from .tracing import Tracer
+from .values import Reducer
 
 if TYPE_CHECKING:
     from .python import Caller, Order
@@ -109,6 +111,8 @@ def _outcome(function: Any, text: str, limit: float) -> tuple[str, Any, int]:
             Session.tracer.start()
             try:
                 result = _settled(function(*arguments, **named))
+                if is_own_class(type(result)):
+                    FaceReducer(Reducer(), LARGEST_RESULT).whole(result)  # which the comparison will read too
             finally:
                 trace = Session.tracer.stop()
             content = _content(result)
