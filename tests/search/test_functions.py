@@ -10,7 +10,7 @@ from autoimprove import process
 from autoimprove.errors import Rejected
 from autoimprove.run.session import opened
 from autoimprove.workloads.search import functions, unreached
-from autoimprove.workloads.search.engine import Budget
+from autoimprove.workloads.search.engine import SearchLimit
 from autoimprove.workloads.search.verdicts import UNCONTAINED
 
 pytestmark = pytest.mark.skipif(not process.can_contain(), reason="searched inputs must be contained")
@@ -70,8 +70,8 @@ TYPED = "enum Unit { Cent }\n" + SCRIPT.replace("(amounts, code,", "(amounts: nu
 def counted_budgets():
     """By inputs alone, so that what is found does not depend on the machine."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(functions, "AT_START", Budget(4000, 99))
-        patch.setattr(functions, "AT_KEEP", Budget(800, 99))
+        patch.setattr(functions, "AT_START", SearchLimit(4000, 99))
+        patch.setattr(functions, "AT_KEEP", SearchLimit(800, 99))
         yield
 
 
@@ -220,15 +220,15 @@ def test_the_user_can_narrow_the_inputs_and_allow_unreached_changes(project):
     ids=["Python", "JavaScript"],
 )
 def test_inputs_that_hang_or_kill_the_original_are_dropped(project, monkeypatch, name, source):
-    monkeypatch.setattr(functions, "AT_START", Budget(600, 99))
-    monkeypatch.setattr(functions, "AT_KEEP", Budget(200, 99))
+    monkeypatch.setattr(functions, "AT_START", SearchLimit(600, 99))
+    monkeypatch.setattr(functions, "AT_KEEP", SearchLimit(200, 99))
     begun(project, textwrap.dedent(source), name)
     assert "searched inputs" in challenge(project, "+ 1", "+ 2 - 1").checked[0]
 
 
 def test_holdout_inputs_are_searched_at_finish_but_never_stored(project, monkeypatch):
-    monkeypatch.setattr(functions, "AT_START", Budget(200, 99))
-    monkeypatch.setattr(functions, "AT_FINISH", Budget(300, 99))
+    monkeypatch.setattr(functions, "AT_START", SearchLimit(200, 99))
+    monkeypatch.setattr(functions, "AT_FINISH", SearchLimit(300, 99))
     project.write("judge/holdout.py", "def generate(rng):\n    return [rng.random()], 'secret'[::-1]\n")
     source = "def work(amounts, code):\n    if code[::-1].title().encode().hex() == '536563726574':\n        return 0\n"
     begun(project, source + "    return len(amounts)\n", holdout={"inputs": "judge/holdout.py:generate"})

@@ -7,7 +7,7 @@ import pytest
 from autoimprove.version import FileState, Version
 from autoimprove.workloads.search.branches import unreached_branches
 from autoimprove.workloads.search.coverage import Coverage
-from autoimprove.workloads.search.retained import Comparison
+from autoimprove.workloads.search.retained import BranchMatcher
 
 PYTHON = """\
 def work(items, size):
@@ -48,7 +48,7 @@ def retained(name, marked, edit):
     original, candidate = (Version({name: FileState(text.encode())}) for text in (source, edit(source)))
     branches = unreached_branches(original, Coverage.of(trace))
     assert len(branches) >= 2
-    return all(map(Comparison(original, candidate).retains, branches))
+    return all(map(BranchMatcher(original, candidate).retains, branches))
 
 
 def swap(*pairs):

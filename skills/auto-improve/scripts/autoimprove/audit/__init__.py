@@ -27,7 +27,7 @@ def examine(session: Session) -> Findings:
         with judge_for(context) as judge:
             baseline = judge.baseline()
         cost.check(session, baseline, probe)
-        if brief.kind != "prompt":
+        if not brief.is_prompt:
             session.say("testing the judge")
             probe.baseline = baseline
             probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)

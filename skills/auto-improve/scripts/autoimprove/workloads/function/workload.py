@@ -17,9 +17,16 @@ from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.stopwatch import Stopwatch
 
-SLICE_SECONDS = (0.001, 0.02)  # aimed at for the faster side, and allowed for the slower
-SLICES, PAIR_SECONDS = 24, 0.1
-VERIFY_SECONDS = 2.0  # for a try; the holdout gets five times this and five times `oracle.checks`
+# A slice of calls is long enough to hide the cost of waking a worker, and short enough that both sides see the same
+# load. The first is aimed at for the faster side, and the second allowed for the slower.
+SHORTEST_SLICE, LONGEST_SLICE = 0.001, 0.02
+SLICES, PAIR_SECONDS = 24, 0.1  # for one pair of workers: about as long as they take to start
+MEMORY_SLICES = 6  # a peak has little noise
+RESIZE = (0.4, 4)  # a trial whose slices were this far from the right size is run again
+VERIFY_SECONDS = 2.0  # for a try
+VERIFY_SLICES = 100  # each is a file, so more inputs make longer slices
+HOLDOUT_SCALE = 5  # times as many inputs, and as long
+RECALIBRATE = (0.7, 1.4)  # a smaller change in the time of a call is not worth a write to the store
 
 
 class FunctionWorkload(Workload):
@@ -40,16 +47,17 @@ class FunctionWorkload(Workload):
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         calls, slices = self._plan(incumbent, candidate)
         if metric == "memory":
-            return self._pair((incumbent, candidate), seed, calls, min(slices, 6), memory=True)
+            return self._pair((incumbent, candidate), seed, calls, min(slices, MEMORY_SLICES), memory=True)
         trial = self._pair((incumbent, candidate), seed, calls, slices)
         if trial.values["time"].after > 2 * trial.values["time"].before:
             return trial  # it may hold a rare, very slow input, which must count
-        if not 0.4 < self._plan(incumbent, candidate)[0] / calls < 4 and trial.inputs == calls * slices:
-            return self.trial(incumbent, candidate, fresh_seed())  # those slices were far from the right size
+        better_calls, _ = self._plan(incumbent, candidate)
+        if not RESIZE[0] < better_calls / calls < RESIZE[1] and trial.inputs == calls * slices:
+            return self.trial(incumbent, candidate, fresh_seed())
         return trial
 
     def verify(self, incumbent: Version, candidate: Version, seen: int) -> list[Trial]:
-        scale = 5 if self.context.holdout else 1
+        scale = HOLDOUT_SCALE if self.context.holdout else 1
         until = time.monotonic() + VERIFY_SECONDS * scale
         trials = [] if self._seconds(incumbent) else [self.trial(incumbent, candidate, fresh_seed())]
         while (wanted := self.brief.oracle.checks * scale - seen - sum(trial.inputs for trial in trials)) > 0:
@@ -58,7 +66,7 @@ class FunctionWorkload(Workload):
             if affordable < 1 and (seen or trials):
                 break
             wanted = max(1, min(wanted, affordable))
-            calls = max(self._plan(incumbent, candidate)[0], wanted // 100)
+            calls = max(self._plan(incumbent, candidate)[0], wanted // VERIFY_SLICES)
             trials.append(self._pair((incumbent, candidate), fresh_seed(), calls, math.ceil(wanted / calls), left))
         return trials
 
@@ -79,8 +87,8 @@ class FunctionWorkload(Workload):
         fast, slow = sorted(map(self._seconds, versions))
         if not fast:
             return 1, 1
-        aim = SLICE_SECONDS[0] * runtimes.SLICE_STRETCH[self.language]
-        calls = max(1, round(min(aim / fast, SLICE_SECONDS[1] / slow)))
+        aim = SHORTEST_SLICE * runtimes.SLICE_STRETCH[self.language]
+        calls = max(1, round(min(aim / fast, LONGEST_SLICE / slow)))
         return calls, max(1, min(SLICES, round(PAIR_SECONDS / (calls * slow))))
 
     def request_inputs(self, seed: int, calls: int, slices: int, seconds: float) -> Worker:
@@ -101,11 +109,10 @@ class FunctionWorkload(Workload):
         memory: bool = False,
     ) -> Trial:
         stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.context.lane))
-        # A long call needs no warming, except once to see whether it uses several cores.
-        warming = 0 if memory else 2 if slices > 4 else 1 if slices > 1 or not stopwatch.warm else 0
-        settling = (
-            0 if memory else runtimes.settling_slices(self.language, min(slices, SLICES), self._seconds(versions[0]))
-        )
+        warming = settling = 0
+        if not memory:
+            warming = _warming_slices(slices, stopwatch)
+            settling = runtimes.settling_slices(self.language, min(slices, SLICES), self._seconds(versions[0]))
         with contextlib.ExitStack() as stack:
             try:
                 input_generator = self.request_inputs(
@@ -137,7 +144,8 @@ class FunctionWorkload(Workload):
                 raise
             settling = settling * len(made["files"]) // (slices + warming + settling)  # a slow generator made fewer
             warming = min(warming + settling, len(made["files"]) - 1)
-            files, inputs = made["files"][warming:], sum(made["counts"][warming:])
+            files = made["files"][warming:]
+            inputs = sum(made["counts"][warming:])
             if memory:
                 timer.play(files, one_by_one=True, memory=True)
                 return Trial({"memory": Pair(*timer.peaks)}, inputs)
@@ -146,6 +154,13 @@ class FunctionWorkload(Workload):
             total = timer.time(files)
         each = Pair(total.before / inputs, total.after / inputs, inputs)
         self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}
-        if not 0.7 < self.context.calibration.call_seconds.get() / each.before < 1.4:
+        if not RECALIBRATE[0] < self.context.calibration.call_seconds.get() / each.before < RECALIBRATE[1]:
             self.context.calibration.call_seconds.set(each.before)
         return Trial({"time": each}, inputs, timer.setup)
+
+
+def _warming_slices(slices: int, stopwatch: Stopwatch) -> int:
+    """Few slices mean long calls, which need no warming, except once to see whether they use several cores."""
+    if slices > 4:
+        return 2
+    return 1 if slices > 1 or not stopwatch.warm else 0

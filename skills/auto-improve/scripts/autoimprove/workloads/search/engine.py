@@ -18,7 +18,7 @@ PATIENT_STOPS = 2  # after so many calls that ran too long, large numbers are le
 STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.1  # every keep is compared on all that is stored
 
 
-class Outcome(NamedTuple):
+class TracedCall(NamedTuple):
     status: str  # returned, raised (on purpose), failed (by accident) or stopped (too slow, or too large)
     seconds: float
     trace: Trace
@@ -64,11 +64,11 @@ class Subject(Protocol):
     imported: Coverage
     spent: float  # CPU seconds
 
-    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[Outcome]:
+    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[TracedCall]:
         """It may answer only the first few calls, and leave out a trace that shows nothing new."""
 
 
-class Budget(NamedTuple):
+class SearchLimit(NamedTuple):
     inputs: int
     seconds: float  # of CPU time, so that a busy machine searches as far as an idle one
 
@@ -101,7 +101,7 @@ class Search:
                 if side or self._binds(found, outcome):
                     self._is_new(side, found, outcome)
 
-    def grow(self, budget: Budget) -> None:
+    def grow(self, budget: SearchLimit) -> None:
         began, tried = self._clock(), 0
         while (used := max(tried / budget.inputs, (self._clock() - began) / budget.seconds)) < 1:
             count = min(BATCH, 30 + tried)
@@ -158,7 +158,7 @@ class Search:
             (self.corpus.parents if is_new else self.corpus.others).append(found)
         return len(self._tried.intersection(calls))
 
-    def _binds(self, found: Input, outcome: Outcome) -> bool:
+    def _binds(self, found: Input, outcome: TracedCall) -> bool:
         """A value of another type counts only where the original has a branch that the known types never take."""
         self.corpus.stops += outcome.status == "stopped"
         if not outcome.binds:
@@ -168,7 +168,7 @@ class Search:
         self._by_known_types.add(outcome.trace)
         return True
 
-    def _is_new(self, side: int, found: Input, outcome: Outcome) -> bool:
+    def _is_new(self, side: int, found: Input, outcome: TracedCall) -> bool:
         if not self.seen[side].add(outcome.trace):
             return False
         coverage = Coverage.of(outcome.trace)

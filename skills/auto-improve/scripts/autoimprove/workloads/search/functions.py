@@ -16,12 +16,13 @@ from autoimprove.workloads.search import unreached
 from autoimprove.workloads.search.branches import unreached_branches
 from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage, changed_lines
-from autoimprove.workloads.search.engine import Budget, Corpus, Input, Search
-from autoimprove.workloads.search.traced_function import TracedFunction
+from autoimprove.workloads.search.engine import SearchLimit, Corpus, Input, Search
+from autoimprove.workloads.search.traced_commands import QUICK
+from autoimprove.workloads.search.traced_function import KNOWN_LIMIT, TracedFunction
 from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
-AT_START, AT_KEEP, AT_FINISH = Budget(8000, 1.3), Budget(1000, 0.2), Budget(10_000, 2.0)
+AT_START, AT_KEEP, AT_FINISH = SearchLimit(8000, 1.3), SearchLimit(1000, 0.2), SearchLimit(10_000, 2.0)
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input
@@ -35,14 +36,8 @@ def build(input_generator: InputGenerator, generator: str) -> tuple[int, Coverag
     """Store a corpus and what it reaches. Returns its size, and what the generated inputs reach in their calls."""
     context, files = input_generator.context, CallFiles(input_generator)
     generated = _generated(files, generator, context.brief.oracle.checks, GENERATED_SECONDS)
-    called, firsts = Coverage(), []
-    with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
-        for call, outcome in zip(generated, original.run(generated, GENERATED_SECONDS), strict=False):
-            if (more := called | Coverage.of(outcome.trace)) != called:
-                called = more
-                firsts.append(call)
-    # Without a trace of the calls, all but the imports would look unreached.
-    coverage, corpus = original.imported | called if called.masks else Coverage(), Corpus()
+    imported, called, firsts = _trace_generated(files, generated)
+    coverage, corpus = imported | called, Corpus()
     if process.can_contain():
         with _search(files, [context.original], firsts + generated) as search:
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
@@ -50,6 +45,7 @@ def build(input_generator: InputGenerator, generator: str) -> tuple[int, Coverag
         coverage, corpus = coverage | search.seen[0].coverage, search.corpus.sample(search.rng)
     if not context.holdout:
         corpus_of(context).set(corpus)
+    # Without a trace of the generated calls, code that they do run would look unreached.
     unreached.reached_by_inputs(context).set(coverage if called.masks else Coverage())
     return len(corpus.calls()), called
 
@@ -91,6 +87,19 @@ def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> 
     if missed:
         return Evidence(notes=[f"no searched input reached this new code, so review it:\n{unreached.describe(missed)}"])
     return Evidence(["every branch that it added was reached"] if any(changed.values()) else [])
+
+
+def _trace_generated(files: CallFiles, calls: list[str]) -> tuple[Coverage, Coverage, list[str]]:
+    """What the import reaches, what the calls reach, and the calls that were the first to reach something."""
+    context, called, firsts = files.input_generator.context, Coverage(), []
+    if context.calibration.call_seconds.get() > QUICK:
+        return Coverage(), called, []
+    with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
+        for call, outcome in zip(calls, original.run(calls, GENERATED_SECONDS), strict=False):
+            if outcome.seconds < KNOWN_LIMIT and not called.covers(coverage := Coverage.of(outcome.trace)):
+                called |= coverage
+                firsts.append(call)
+    return original.imported, called, firsts
 
 
 def _generated(files: CallFiles, generator: str, count: int, seconds: float) -> list[str]:

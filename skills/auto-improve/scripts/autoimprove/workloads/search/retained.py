@@ -20,7 +20,7 @@ CONTINUES = re.compile(r"[-+*/%<>=!&|^.(\[]+|\?\?|and|or|if|in|is|not")
 JOINS = re.compile(r"[-+*/%<>&|^.]+|[=!<>]=+|and|or")
 
 
-class Comparison:
+class BranchMatcher:
     def __init__(self, original: Version, candidate: Version) -> None:
         self.original, self.candidate = original, candidate
         self.edited = [name for name in traceable(candidate) if text_of(original, name) != text_of(candidate, name)]

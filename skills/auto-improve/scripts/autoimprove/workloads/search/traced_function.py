@@ -13,7 +13,7 @@ from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage, real_paths
-from autoimprove.workloads.search.engine import Outcome
+from autoimprove.workloads.search.engine import TracedCall
 from autoimprove.workloads.search.script_calls import ScriptMutator
 
 CALL_LIMIT = 0.05  # CPU seconds for a searched call, traced, besides a few times what a generated one takes
@@ -39,7 +39,7 @@ class TracedFunction:
         self._worker: Worker | None = None
         self._taught = False
 
-    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[Outcome]:
+    def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[TracedCall]:
         if self.files.is_python or every_trace:
             outcomes = self._run(calls, seconds, group=1)
             for outcome in [] if self.files.is_python else outcomes:
@@ -57,11 +57,11 @@ class TracedFunction:
                     outcomes[at] = outcome
         return outcomes
 
-    def _run(self, calls: list[str], seconds: float, group: int) -> list[Outcome]:
+    def _run(self, calls: list[str], seconds: float, group: int) -> list[TracedCall]:
         limit = KNOWN_LIMIT if self.generated else self.limit
         order = {"calls": calls, "limit": limit, "seconds": seconds, "known": self.generated, "group": group}
         answer = self._ask("search.run", GRACE + 10 * (seconds + limit), order) if calls else {}
-        return msgspec.convert(answer.get("outcomes", []), list[Outcome])
+        return msgspec.convert(answer.get("outcomes", []), list[TracedCall])
 
     def mutate(self, order: dict[str, Any]) -> list[str]:
         if not self.files.is_python:

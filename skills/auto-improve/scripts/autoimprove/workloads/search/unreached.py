@@ -8,7 +8,7 @@ from autoimprove.workloads.context import Context
 from autoimprove.workloads.search import traced_commands
 from autoimprove.workloads.search.branches import Branch, unreached_branches
 from autoimprove.workloads.search.coverage import Coverage, traceable
-from autoimprove.workloads.search.retained import Comparison
+from autoimprove.workloads.search.retained import BranchMatcher
 
 SHOWN = 4
 
@@ -33,11 +33,11 @@ def reached(context: Context, tests: bool = True) -> Coverage | None:
 
 def changed_branches(context: Context, candidate: Version) -> list[Branch] | None:
     """The unreached branches that the candidate does not retain. None if what is reached is not known."""
-    comparison = Comparison(context.original, candidate)
+    matcher = BranchMatcher(context.original, candidate)
     for tests in (False, True) if context.brief.runs_code else (True,):  # they are traced only if that could matter
         if (coverage := reached(context, tests)) is None:
             return None
-        lost = [branch for branch in unreached_branches(context.original, coverage) if not comparison.retains(branch)]
+        lost = [branch for branch in unreached_branches(context.original, coverage) if not matcher.retains(branch)]
         if not lost:
             break
     return lost

@@ -14,7 +14,7 @@ import { parse, rebuild } from "./rebuilding.mjs";
 import { Raised, Reducer, errorIn, isLazy, settle } from "./values.mjs";
 
 const MANY = 3; // once, twice and many times are different behaviour; 30 and 31 times are not
-const LARGEST_RESULT = 2 ** 20; // bytes
+const LARGEST_RESULT = 2 ** 17; // bytes
 const WAITING = 5; // V8 can only stop a call by the clock, so a call gets this many times its CPU limit
 const require = Module.createRequire(import.meta.url);
 const stoppable = new Script("autoImproveCall()");
@@ -33,7 +33,7 @@ export async function load(caller, order) {
 }
 
 /** Each `group` of calls shares one trace, which comes with its last outcome. */
-export async function run(caller, { calls, limit, seconds, group }) {
+export async function run(caller, { calls, limit, seconds, group, known }) {
   const outcomes = [];
   const until = cpuSeconds() + seconds;
   const clock = Date.now() + 1000 * WAITING * seconds;
@@ -43,7 +43,7 @@ export async function run(caller, { calls, limit, seconds, group }) {
     outcomes.push(...made.map(([result, took]) => outcome(result, took, limit)));
     const isStopped = outcomes.slice(-made.length).some(([status]) => status === "stopped");
     outcomes.at(-1)[2] = takeTrace();
-    if (isStopped) break;
+    if (isStopped && !known) break;
   }
   return { outcomes };
 }

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .python import Caller, Order
 
 SPARE_MEMORY = 128 * 2**20
-LARGEST_RESULT = 2**20  # bytes
+LARGEST_RESULT = 2**17  # bytes
 WAITING = 10  # a call that waits, or shares its core, gets this many times its CPU limit on the clock
 
 
@@ -66,39 +66,39 @@ class PythonMutator(Mutator):
         return (*arguments, keywords.Keywords({**given, name: self.guess(name, default)}))
 
 
-class Session:
+class Loaded:
     tracer: Tracer
     mutator: PythonMutator
 
 
 def load(caller: Caller, order: Order) -> Order:
-    Session.tracer = Tracer(order["targets"])
-    Session.tracer.start()
+    Loaded.tracer = Tracer(order["targets"])
+    Loaded.tracer.start()
     caller.function = loading.find(order["function"])
-    return {"trace": Session.tracer.stop() or []}
+    return {"trace": Loaded.tracer.stop() or []}
 
 
 def learn(caller: Caller, order: Order) -> Order:
-    Session.mutator = PythonMutator(caller.function, order["known"], order["seed"])
+    Loaded.mutator = PythonMutator(caller.function, order["known"], order["seed"])
     return {}
 
 
 def mutate(caller: Caller, order: Order) -> Order:
-    return {"calls": Session.mutator.mutate(order)}
+    return {"calls": Loaded.mutator.mutate(order)}
 
 
 def run(caller: Caller, order: Order) -> Order:
     """Ends early after `seconds` of CPU time, or at a call that had to be stopped."""
     if not order["known"]:
         _limit_memory()
-    Session.tracer.lines_only = order["known"]
+    Loaded.tracer.lines_only = order["known"]
     outcomes, until = [], time.process_time() + order["seconds"]
     clock = time.monotonic() + WAITING * order["seconds"]
     for text in order["calls"]:
         began = time.process_time()
         status, trace, result = _outcome(caller.function, text, order["limit"])
         outcomes.append([status, time.process_time() - began, trace or [], result])
-        if time.process_time() > until or time.monotonic() > clock or status == "stopped":
+        if time.process_time() > until or time.monotonic() > clock or (status == "stopped" and not order["known"]):
             break
     return {"outcomes": outcomes}
 
@@ -108,13 +108,13 @@ def _outcome(function: Any, text: str, limit: float) -> tuple[str, Any, int]:
     try:
         with _time_limit(limit):
             arguments, named = keywords.split(pickle.loads(a2b_base64(text)))
-            Session.tracer.start()
+            Loaded.tracer.start()
             try:
                 result = _settled(function(*arguments, **named))
                 if is_own_class(type(result)):
                     FaceReducer(Reducer(), LARGEST_RESULT).whole(result)  # which the comparison will read too
             finally:
-                trace = Session.tracer.stop()
+                trace = Loaded.tracer.stop()
             content = _content(result)
     except (Stopped, MemoryError):
         return "stopped", trace, 0
