@@ -16,7 +16,7 @@ from autoimprove.workloads.search import unreached
 from autoimprove.workloads.search.branches import unreached_branches
 from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage, changed_lines
-from autoimprove.workloads.search.engine import SearchLimit, Corpus, Input, Search
+from autoimprove.workloads.search.engine import Corpus, Input, Search, SearchLimit
 from autoimprove.workloads.search.traced_commands import QUICK
 from autoimprove.workloads.search.traced_function import KNOWN_LIMIT, TracedFunction
 from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
@@ -117,4 +117,5 @@ def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> 
             subjects.append(TracedFunction(Sandbox(context, side, strict=True), version, files, known))
             stack.callback(subjects[-1].close)
             subjects[-1].start()
-        yield Search([*subjects], known, subjects[0].mutate, files.allowed, Vocabulary(versions, rng))
+        vocabulary = Vocabulary(versions, rng, subjects[0].imported.masks)
+        yield Search([*subjects], known, subjects[0].mutate, files.allowed, vocabulary)

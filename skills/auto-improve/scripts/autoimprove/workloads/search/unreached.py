@@ -5,7 +5,7 @@ from autoimprove.state import Cell
 from autoimprove.version import Version
 from autoimprove.workloads.base import Evidence
 from autoimprove.workloads.context import Context
-from autoimprove.workloads.search import traced_commands
+from autoimprove.workloads.search import traced_commands, unloaded
 from autoimprove.workloads.search.branches import Branch, unreached_branches
 from autoimprove.workloads.search.coverage import Coverage, traceable
 from autoimprove.workloads.search.retained import BranchMatcher
@@ -38,6 +38,7 @@ def changed_branches(context: Context, candidate: Version) -> list[Branch] | Non
         if (coverage := reached(context, tests)) is None:
             return None
         lost = [branch for branch in unreached_branches(context.original, coverage) if not matcher.retains(branch)]
+        lost += unloaded.changed_files(context, candidate, coverage)
         if not lost:
             break
     return lost

@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from autoimprove.version import Version
@@ -12,12 +13,16 @@ from autoimprove.workloads.search.tokens import Token, text_of, tokenize
 
 DRAWN = 150  # constants for one batch of inputs
 AIMED_PLACES = 100
+MANY_FILES = 20
 LARGEST_FILE = 500_000  # characters; a larger target is data
 
 
 class Vocabulary:
-    def __init__(self, versions: list[Version], rng: random.Random) -> None:
-        """The original, and perhaps a candidate, at whose diff the search is then aimed."""
+    def __init__(self, versions: list[Version], rng: random.Random, loaded: Collection[str] = ()) -> None:
+        """The original, and perhaps a candidate, at whose diff the search is then aimed.
+
+        Of a large folder, only the files that are `loaded` or changed are read, if those are known.
+        """
         self.rng = rng
         self.aimed: list[constants.Constant] = []
         self.places: list[tuple[int, str, int]] = []  # in the diff: side, target, and line or offset
@@ -26,7 +31,10 @@ class Vocabulary:
         self._near: list[constants.Constant] = []
         self._options: dict[str, list[Any]] = {}
         for side, version in enumerate(versions):
+            edited_files = versions[side - 1].changed(version)
             for name in version.files:
+                if len(version.files) > MANY_FILES and loaded and name not in loaded and name not in edited_files:
+                    continue
                 changed = changed_lines(name, versions[side - 1], version)
                 if changed or not side:
                     tokens = tokenize(name, text_of(version, name)[:LARGEST_FILE])
