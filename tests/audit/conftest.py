@@ -7,7 +7,7 @@ from autoimprove.judges.paired import PairedJudge
 from autoimprove.run import start
 from autoimprove.stats.estimate import estimate
 from autoimprove.workloads.search import functions
-from autoimprove.workloads.search.engine import Budget
+from autoimprove.workloads.search.engine import SearchLimit
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def audit(monkeypatch):
 
     monkeypatch.setattr(PairedJudge, "baseline", one_pair)
     monkeypatch.setattr(mutants, "MOST", 1)
-    monkeypatch.setattr(functions, "AT_START", Budget(400, 99))
+    monkeypatch.setattr(functions, "AT_START", SearchLimit(400, 99))
     monkeypatch.setattr(results, "COMMAND_RUNS", results.PROOF)
     monkeypatch.setitem(inputs.LOOKS, "command", ((2, 99), (inputs.PROOF, 99)))
     monkeypatch.setattr(results, "SECONDS", 99)  # what a test sees must not depend on how busy the machine is
