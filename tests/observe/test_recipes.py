@@ -1,10 +1,8 @@
 """`init` writes the whole judge for each recipe's example, and that judge tells its candidates apart."""
 
-import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,8 +10,6 @@ from judges.judging import needs
 from projects import REPO
 
 from autoimprove import bundled
-
-PATH = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
 
 
 @pytest.mark.parametrize(
@@ -27,15 +23,25 @@ PATH = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["P
 )
 def test_an_example_keeps_only_its_last_candidate(project, name, arguments, losers):
     shutil.copytree(REPO / "examples" / name, project.root, dirs_exist_ok=True)
-    project.cli("init", *arguments.split(), env=PATH)
-    assert project.json("run", "--candidates", "candidates", env=PATH)["outcome"] == "improved"
-    assert [made.verdict.reason for made in project.store.tries()] == [*losers, "better"]
+    project.cli("init", *arguments.split())
+    project.cli("start")
+    project.target = project.store.run.targets[0]
+    candidates = sorted((project / "candidates").glob("[0-9]*"))
+    assert [project.attempt(file.read_text()).reason for file in candidates] == [*losers, "better"]
 
 
-def test_a_go_benchmark_becomes_the_metric_and_the_tests_the_oracle(project):
-    project.write("a.go", "package a\n").cli("init", "a.go", "--from", "go test -bench Parse")
+@pytest.mark.parametrize(
+    ("command", "metric", "tests"),
+    [
+        ("go test -bench Parse", "ns/op", "go test ./..."),
+        ("cargo bench", "criterion", "cargo test"),
+        ("pytest --benchmark-only", "pytest-benchmark", "python3 -m pytest -q --benchmark-disable"),
+    ],
+)
+def test_a_benchmark_becomes_the_metric_and_the_tests_the_oracle(project, command, metric, tests):
+    project.write("source", "").cli("init", "source", "--from", command)
     brief = yaml.safe_load(project.read("auto-improve.yaml"))
-    assert (brief["metric"]["printed"], brief["oracle"]["command"]) == ("ns/op", "go test ./...")
+    assert (brief["metric"]["printed"], brief["oracle"]["command"]) == (metric, tests)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Request:
 def write(request: Request) -> Draft | None:
     """None if no recipe applies."""
     command, metric, tests = request.command or request.watched or "", request.metric or "time", request.tests
-    tool = benchmark.tool_for(metric, command, can_record=bool(request.watched))
+    tool = benchmark.tool_for(metric, command)
     is_printed = metric not in (*RUN_METRICS, *FILE_METRICS)
     is_native = request.target.endswith(native.SUFFIXES) and metric in RUN_METRICS and not command
     if not (tool or is_printed or is_native or request.driver or request.database or request.urls):

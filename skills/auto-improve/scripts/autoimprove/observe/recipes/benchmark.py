@@ -11,19 +11,18 @@ TOOLS = {
     "ns/op": GO,
     "criterion": (r"\bcargo bench\b", "cargo bench", "cargo test"),
     "pytest-benchmark": (
-        r"\bpytest\b.* --benchmark",
+        r"\bpytest\b.* --benchmark-(?!disable(?!-)|skip)",
         "python3 -m pytest --benchmark-only",
         "python3 -m pytest -q --benchmark-disable",
     ),
 }
 
 
-def tool_for(metric: str, command: str, can_record: bool) -> str | None:
-    """Recorded calls can be varied, so they make a better judge than pytest-benchmark does."""
+def tool_for(metric: str, command: str) -> str | None:
     if metric in NAMES:
         return metric
     found = next((name for name, (mark, _, _) in TOOLS.items() if re.search(mark, command)), None)
-    return None if metric != "time" or (can_record and found == "pytest-benchmark") else found
+    return found if metric == "time" else None
 
 
 def fill(draft: Draft, file: str, tool: str, command: str) -> str:
@@ -34,5 +33,6 @@ def fill(draft: Draft, file: str, tool: str, command: str) -> str:
         workload["build"] = "cargo bench --no-run && cargo test --no-run"
     metric = {"printed": tool, "better": "lower"}
     draft.brief |= {"goal": f"Improve the benchmarks of {file}", "metric": metric, "workload": workload}
-    draft.to_do.append(f"narrow `workload.command` to the benchmarks that run {file}; the metric is their mean")
+    if not command:
+        draft.to_do.append(f"narrow `workload.command` to the benchmarks that run {file}; the metric is their mean")
     return tests

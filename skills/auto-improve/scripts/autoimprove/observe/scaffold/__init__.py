@@ -20,8 +20,7 @@ from autoimprove.files import read_text, write_atomically
 from autoimprove.observe.scaffold import signatures, stubs, trial_run
 from autoimprove.run import start
 from autoimprove.run.session import Say, quiet
-from autoimprove.version import Version
-from autoimprove.workloads.text import counts, text_oracle
+from autoimprove.workloads.text import counts
 
 GOALS = {"time": "faster", "memory": "use less memory", "complexity": "simpler", "grade": "easier to read"}
 GOALS |= {"nodes": "more DRY"}
@@ -62,8 +61,7 @@ def write(target: str, metric: str | None, command: str, tests: str, say: Say = 
     if needs_workload or (not tests and file.endswith(FUNCTION_FILES)):
         _add_workload(draft, file, function, command)
     elif not tests and (counts.is_prose(typical) or metric in ("words", "grade")):
-        facts = text_oracle.unprotected_facts(Version.read(Path(), [typical]), [])
-        draft.brief["oracle"] = {"must_keep": facts, "must_not": [], "may_drop": []}
+        draft.brief["oracle"] = {"must_keep": [], "must_not": [], "may_drop": []}
         kept = "code, links and numbers already do"
         draft.to_do.append(f"list under `must_keep` in {FILE_NAME} the names and conditions that must survive; {kept}")
     elif not tests:
