@@ -6,10 +6,13 @@ import sqlite3
 import sys
 
 import pytest
+from fake_models import FakeModels
 
 from autoimprove.errors import NotReady, Refused
 from autoimprove.hosts.access import objection
 from autoimprove.project.scope import Scope
+from autoimprove.propose.base import Briefing, NoProposal
+from autoimprove.propose.model import ModelProposer
 from autoimprove.run import ratchet
 from autoimprove.run.rounds.merge import merge
 from autoimprove.run.session import Session, opened
@@ -64,6 +67,7 @@ def test_a_pattern_covers_source_but_not_tests_or_hidden_files(pattern, inside, 
 
 def test_the_judge_and_ignored_binary_and_private_files_are_no_targets(package):
     package.write("pkg/logo.png", b"\x89\0").write("pkg/customers.csv", "a,b\n").write("pkg/README.md", "Hi\n")
+    package.write("pkg/env/pyvenv.cfg", "").write("pkg/env/a.py", "")
     package.write("pkg/keys.py", 'API_KEY = "sk-ant-api03-Zx81kQp0Lm4nB7vC2dFg9hJt"\n').begin()
     assert list(package.store.on_disk().files) == ["pkg/__init__.py", "pkg/_old.py", "pkg/other.py"]
     assert "pkg/check.py" in package.store.run.protected
@@ -108,6 +112,14 @@ def test_a_deleted_file_is_gone_from_the_judges_copy_and_comes_back_there(packag
     (package / "pkg/_side.py").unlink()
     assert "No module named 'pkg._side'" in judged(package).why
     assert judged(package.write("pkg/other.py", "")).keep
+
+
+def test_a_file_that_nothing_loads_may_not_change(package):
+    package.brief(target="pkg/", metric="bytes", oracle={"command": f"{PYTHON} -m pkg.check"}).begin()
+    verdict = judged(package.write("pkg/other.py", "1 / 0\n"))
+    assert verdict.reason == "unverified"
+    assert "pkg/other.py line 1" in verdict.why
+    assert judged(move(package)).keep
 
 
 def test_deleting_a_module_that_others_may_import_is_rejected(package):
@@ -179,6 +191,23 @@ def test_an_agent_may_add_and_delete_files(package):
     assert package.begin().json("run", "--agent", agent)["outcome"] == "improved"
     assert package.git("status", "--porcelain", "pkg") == " M pkg/__init__.py\n D pkg/_old.py\n?? pkg/_new.py\n"
     assert not list(package.root.glob("pkg/*.log"))
+
+
+def test_a_model_may_add_and_delete_files_but_not_reach_outside(package, monkeypatch):
+    main = f'<file name="pkg/__init__.py">\n{MAIN.replace("_old", "_new")}</file>'
+    replies = [
+        f'<delete name="pkg/_old.py"/>{main}\n<file name="{name}">\n{DOUBLE}</file>'
+        for name in ("pkg/../_new.py", "pkg/_new.py")
+    ]
+    with FakeModels(lambda call: replies.pop(0)) as server, opened(package.begin().root, "run") as session:
+        server.point(monkeypatch)
+        proposer = ModelProposer(session, "openai:proposer")
+        briefing = Briefing(goal="Shorter", incumbent=session.incumbent, seconds_left=60)
+        with pytest.raises(NoProposal):
+            proposer.propose(briefing)
+        proposed = proposer.propose(briefing).version
+        assert session.incumbent.changed(proposed) == ["pkg/_old.py", "pkg/__init__.py", "pkg/_new.py"]
+        assert ratchet.verdict_on(session, proposed).keep
 
 
 def test_a_round_adds_and_deletes_files_and_merges_its_winners(package):
