@@ -52,6 +52,27 @@ def test_the_rest_of_a_result_that_varies_is_still_compared(order, place, edit):
     assert f"at:       result['{place}']" in order.verdict(*edit)
 
 
+def test_a_set_beside_a_ranking_does_not_free_the_ranking(project):
+    source = "def work(numbers):\n    return list(set(map(str, numbers))), sorted(numbers)\n"
+    with comparing(project, source) as compared:
+        compared.learn()
+        assert "result[1], in another order" in compared.verdict("sorted(numbers)", "list(numbers)")
+
+
+def test_of_tied_answers_any_that_the_original_gives_will_do(project):
+    source = "def work(numbers):\n    return max({'left', 'also', 'no'}, key=len)\n"
+    inputs = "def generate(rng):\n    return (rng.random(),)\n"
+    with comparing(project, source, inputs=inputs) as compared:
+        while "what varies in result" not in compared.learn():
+            pass
+        compared.timed("{'left', 'also', 'no'}", "['left', 'also', 'no']")
+        assert "got:      'no'" in compared.verdict("max", "min")
+
+
+def test_a_long_number_in_a_text_is_compared_at_once():
+    assert difference("8201.2" + "0" * 500_000, "8201.2", None).kind == "value"
+
+
 def test_what_first_varies_after_the_start_is_learnt_before_it_convicts(project):
     with comparing(project, "import time\ndef work(numbers):\n    return sum(numbers), time.time()\n") as compared:
         assert compared.verdict("sum(numbers)", "sum(numbers[::-1])") == ""

@@ -16,7 +16,7 @@ from autoimprove.workloads.command.outputs import Output
 from autoimprove.workloads.command.workload import CommandWorkload
 from autoimprove.workloads.compare.variation import Variation
 from autoimprove.workloads.context import fresh_seed
-from autoimprove.workloads.function import comparison
+from autoimprove.workloads.function import comparison, observed_pair
 from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.result_checker import LARGEST_SHOWN
 from autoimprove.workloads.function.worker import Worker
@@ -49,10 +49,10 @@ def check(probe: Probe) -> None:
 def _has_effects(probe: Probe, workload: FunctionWorkload) -> bool:
     """Whether what the original prints, writes or stores depends on its input."""
     records = comparison.learn(workload.input_generator, workload.generator)
-    effects = [{part: record.get(part, "") for part in EFFECTS} for record in records[: comparison.SINGLY]]
+    effects = [{part: record.get(part, "") for part in EFFECTS} for record in records[: observed_pair.SINGLY]]
     if not any("files" in record for record in records[:-1]):  # it left none, so they were looked for only at the end
         effects = [{**record, "files": "", "state": ""} for record in effects]
-    return bool(Variation(probe.context, comparison.EFFECTS).faults(effects, effects[:1] * len(effects)))
+    return bool(Variation(probe.context, observed_pair.EFFECTS).faults(effects, effects[:1] * len(effects)))
 
 
 def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:

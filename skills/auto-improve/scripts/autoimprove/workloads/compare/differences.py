@@ -47,7 +47,7 @@ class Difference(NamedTuple):
         """A step that starts with NUL only tells two places in a line apart."""
         steps = self.path[1:] if self.part in ("files", "state") else self.path
         text = "".join(step for step in steps if not step.startswith("\0")).removeprefix(".")
-        return text.replace(f"{ERROR}.", f"{ERROR}'s ").removeprefix("result, ") or self.part
+        return text.replace(f"{ERROR}.", f"{ERROR}'s ").replace(f"result{ERROR}", "the error") or self.part
 
     @property
     def place(self) -> str:
@@ -81,11 +81,12 @@ def number_kind(expected: float, actual: float, label: str) -> str:
         is_time = EPOCH_SECONDS[0] < expected / per_second < EPOCH_SECONDS[1]
         if is_time and abs(expected - actual) < CLOCK_SECONDS * per_second:
             return "clock"
+    are_whole = isinstance(expected, int) and isinstance(actual, int)
+    if not are_whole and close_enough(expected, actual, ROUNDING):
+        return "rounding"
     if MEASURED.search(label):
         return "measurement"
-    if isinstance(expected, int) and isinstance(actual, int):
-        return "id" if min(abs(expected), abs(actual)) >= LEAST_ID else "value"
-    return "rounding" if close_enough(expected, actual, ROUNDING) else "value"
+    return "id" if are_whole and min(abs(expected), abs(actual)) >= LEAST_ID else "value"
 
 
 def word_kind(expected: str, actual: str) -> str:

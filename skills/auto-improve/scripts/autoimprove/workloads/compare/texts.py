@@ -18,8 +18,8 @@ from autoimprove.workloads.compare.differences import (
     word_kind,
 )
 
-NUMBER = r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
-UNIT = r" ?(?:[mnuµ]?s|secs?|seconds?|[kKMG]i?B|\w*/s)\b"
+NUMBER = r"\d++(?:\.\d++)?(?:[eE][-+]?\d++)?"  # possessive, or a long number would take quadratic time
+UNIT = r" ?(?:[mnuµ]?s|secs?|seconds?|[kKMG]i?B|\w{0,12}/s)\b"
 URL_SAFE_ID = r"(?=[\w-]{0,40}[A-Z])(?=[\w-]{0,40}[a-z])[\w-]{20,}"
 WORD = re.compile(rf"({UUID}|{TIMESTAMP}|{URL_SAFE_ID}|{NUMBER}{UNIT}|{NUMBER}\b|\w+)")
 DECIMAL = re.compile(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)")
@@ -75,7 +75,7 @@ def _in_line(expected: str, actual: str, tolerance: float | None, path: Path) ->
             if left != right:
                 kind = _kind(left, right, label or last_name(path))
                 yield Difference((*path, f"\0{index}"), kind, expected, actual, label)
-            elif left.isalpha():
+            elif left.replace("_", "").isalpha():
                 label = left
 
 

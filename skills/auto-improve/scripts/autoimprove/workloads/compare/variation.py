@@ -1,23 +1,20 @@
 """Which differences count. What the original itself does not repeat is learnt, and only that is left out."""
 
-import collections
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from autoimprove.redaction import redact
 from autoimprove.wording import listing
-from autoimprove.workloads.compare.differences import ERROR, POSITION, ROUNDING, Difference
-from autoimprove.workloads.compare.values import Comparer
+from autoimprove.workloads.compare.differences import ERROR, ROUNDING, Difference, close_enough
+from autoimprove.workloads.compare.places import VaryingPlaces
+from autoimprove.workloads.compare.values import EXACT_TEXT, Comparer
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.sandbox import Sandbox
 
 Record = dict[str, Any]  # of one call or run: its parts in the plain form, and what the harness notes beside them
 Faults = dict[int, Difference]  # the first that counts, by record
-Rerun = Callable[
-    [bool], list[Record]
-]  # the same records from a new process: the candidate's if True, else the original's
+Rerun = Callable[[bool], list[Record]]  # from a new process: the candidate's if True, else the original's
 
 # In the order in which they are compared, each with the word for it in `oracle.ignore`.
 PARTS = {
@@ -33,21 +30,10 @@ PARTS = {
     "warnings": "logs",
     "standard error": "logs",
 }
-# Kinds that are harmless wherever the original has shown them, with their names in the report.
-VOLATILE = {
-    "clock": "a timestamp",
-    "id": "an id",
-    "measurement": "a measured time or size",
-    "rounding": "the last digits",
-    "shuffled": "the order",
-}
 TIMES = ("clock", "measurement")
 # Two items in random order keep theirs in all of n runs with a chance of 2 ** -n.
 RERUNS_FOR_ORDER, MOST_RERUNS, RERUN_SECONDS = 3, 20, 30.0
 MOST_DIFFERENCES = 5000  # that are remembered of one record
-MOST_PLACES = 200  # since a place may be named after data
-# Sequences shorter than 4 say little. Of the rest, so many items in all, and this share, must move freely.
-SHUFFLED_ITEMS, SHUFFLED_SHARE = 12, 0.8
 
 
 class Rehashed(Sandbox):
@@ -68,8 +54,7 @@ class Variation:
         oracle = context.brief.oracle
         self.comparer = Comparer(None if exact else oracle.tolerance)
         self.ignored: set[str] = {*oracle.ignore, *(() if oracle.compares else ("messages",))}
-        self._stored = context.state.cell("variation", dict[str, str], {})
-        self._known = self._stored.get()  # "PLACE|KIND" -> its words in the report
+        self.places = VaryingPlaces(context.state)
 
     def faults(
         self,
@@ -103,8 +88,7 @@ class Variation:
             if sure := {index: fault for index, fault in found.items() if reruns >= self._reruns_for(fault)}:
                 return sure
             if reruns == 0 and all(fault.kind == "clock" for fault in found.values()):
-                # The clock may have ticked between the candidate's run and the original's, and not since.
-                self._learn(actual, rerun(True), {index: [] for index in found}, only="clock")
+                self._learn_clocks(actual, rerun(True))
             self._learn(expected, rerun(False), {index: seen[index] for index in found})
             found = first_of(found)
             reruns += 1
@@ -118,9 +102,9 @@ class Variation:
 
     def left_out(self) -> list[str]:
         """For the report."""
-        varying, chosen = sorted(set(self._known.values())), self.context.brief.oracle.ignore
+        varying = self.places.phrases()
         phrases = [f"not compared, since the original does not repeat it: {listing(varying, 8)}"] if varying else []
-        if chosen := [word for word in chosen if word not in ("growth", "unreached")]:
+        if chosen := [word for word in self.context.brief.oracle.ignore if word not in ("growth", "unreached")]:
             phrases.append(f"not compared, as `oracle.ignore` says: {', '.join(chosen)}")
         return phrases
 
@@ -130,14 +114,13 @@ class Variation:
             methods = listing([f"`{name}`" for name in found.methods]) or "code outside the class"
             way = self.context.way_out("workload.function: A_WRAPPER")
             return f"Only {methods} could show this private data. Keep it, or measure a wrapper that calls them. {way}"
-        if found.kind == "rounding":
+        if found.kind == "rounding" and not (isinstance(found.expected, str) and found.part in EXACT_TEXT):
             return self.context.way_out(f"oracle.tolerance: {_tolerance_for(found):g}")
         if word := _ignorable(found):
             return self.context.way_out(f"oracle.ignore: [{word}]")
-        if self._is_unsteady(found) and found.part == "files":
-            return "The original does not repeat itself here. " + self.context.way_out("workload.outputs: [FILE]")
-        if self._is_unsteady(found):
-            return "The original does not repeat itself here. " + self.context.way_out("oracle.properties: A_CHECK")
+        if self.places.is_unsteady(found):
+            setting = "workload.outputs: [FILE]" if found.part == "files" else "oracle.properties: A_CHECK"
+            return f"The original does not repeat itself here. {self.context.way_out(setting)}"
         return ""
 
     def _differences(self, expected: Record, actual: Record) -> Iterator[Difference]:
@@ -148,46 +131,38 @@ class Variation:
 
     def _excused(self, found: Difference, seen: list[Difference] | None) -> bool:
         """`seen` is how the original has differed from itself on the same input, if it can be asked."""
-        kind = {"order": "shuffled", "maybe id": "id"}.get(found.kind, found.kind)
-        if kind in VOLATILE and f"{found.place}|{kind}" in self._known:
+        if self.places.is_harmless(found):
             return True
         is_log = PARTS.get(found.part) == "logs"
-        if is_log and found.path[-1].startswith("\0") and (kind in TIMES or self._is_unsteady(found)):
+        if is_log and found.path[-1].startswith("\0") and (found.kind in TIMES or self.places.is_unsteady(found)):
             return True  # a faster version logs other times, however steady the original's are
         is_lenient = (is_log or found.part in self.lenient) and found.kind != "large"
         if seen is None:
-            return is_lenient and self._is_unsteady(found)
+            return is_lenient and self.places.is_unsteady(found)
         here = [other for other in seen if other.path == found.path]
         if found.kind == "order" and found.moved <= frozenset().union(*(other.moved for other in here)):
             return True
         if is_lenient:
             return any(_covers(other, found) for other in seen)
-        return found.kind != "order" and any(other.actual == found.actual for other in here)  # as between two ties
-
-    def _is_unsteady(self, found: Difference) -> bool:
-        """Whether the original has varied here in a way that only asking it again can settle."""
-        kinds = ["order"] if found.kind == "order" else ["value", "missing"]
-        keys = [f"{found.place}|{kind}" for kind in kinds] + [f"{found._replace(label='').place}|lines"]
-        return any(key in self._known for key in keys)
+        # The original has given this answer too, as when it picks one of two ties.
+        return found.kind not in ("order", "lines") and any(other.actual == found.actual for other in here)
 
     def _reruns_for(self, found: Difference) -> int:
-        if self._is_unsteady(found):
+        if self.places.is_unsteady(found):
             return MOST_RERUNS
         return RERUNS_FOR_ORDER if found.kind == "order" else 1
 
-    def _learn(
-        self, first: list[Record], again: list[Record], seen: dict[int, list[Difference]], only: str = ""
-    ) -> None:
-        known = dict(self._known)
+    def _learn(self, first: list[Record], again: list[Record], seen: dict[int, list[Difference]]) -> None:
         for index, earlier in seen.items():
-            if index < len(again):
-                new = list(itertools.islice(self._differences(first[index], again[index]), MOST_DIFFERENCES))
-                earlier += new
-                known |= dict(_entry(found, first[index]) for found in new if found.kind == (only or found.kind))
-        known |= dict(_entry(found._replace(kind="shuffled"), {}) for found in _shuffled(seen))
-        if known != self._known and len(self._known) < MOST_PLACES:
-            self._known = dict(itertools.islice(known.items(), MOST_PLACES))
-            self._stored.set(self._known)
+            new = list(itertools.islice(self._differences(first[index], again[index]), MOST_DIFFERENCES))
+            self.places.note(new, first[index].get("arguments"))
+            earlier += new
+        self.places.note_shuffles(seen.values())
+
+    def _learn_clocks(self, first: list[Record], again: list[Record]) -> None:
+        """From the candidate, since the clock may have ticked between its run and the original's, and not since."""
+        for pair in zip(first, again, strict=True):
+            self.places.note((found for found in self._differences(*pair) if found.kind == "clock"), None)
 
 
 def _unlike(expected: Record, actual: Record) -> bool:
@@ -198,30 +173,6 @@ def _covers(varied: Difference, found: Difference) -> bool:
     """Once lines come and go, none of a text's lines can be matched with its fellow."""
     whole = varied.path[:-1] if varied.kind == "lines" else varied.path
     return varied.kind != "order" and found.path[: len(whole)] == whole
-
-
-def _entry(found: Difference, record: Record) -> tuple[str, str]:
-    kind = found.kind
-    was_given = kind == "id" and repr(found.expected) in repr(record.get("arguments"))
-    if was_given or kind == "maybe id":
-        kind = "value"
-    steps = ["[]" if POSITION.fullmatch(step) else step for step in found.path if not step.startswith((", line", "\0"))]
-    where = found._replace(path=tuple(steps)).at + (f", after `{found.label}`" if found.label else "")
-    what = "the order" if kind == "order" else VOLATILE.get(kind, "what varies")
-    return f"{found.place}|{kind}", redact(f"{what} in {where}")
-
-
-def _shuffled(seen: dict[int, list[Difference]]) -> Iterator[Difference]:
-    """An order at each place where any item can land anywhere. A sorted list whose ties vary is not one."""
-    by_place: dict[str, dict[object, Difference]] = collections.defaultdict(dict)
-    for index, differences in seen.items():
-        for found in (found for found in differences if found.kind == "order" and found.length >= 4):
-            earlier = by_place[found.place].get((index, found.path), found)
-            by_place[found.place][index, found.path] = found._replace(moved=found.moved | earlier.moved)
-    for orders in by_place.values():
-        free = sum(order.length for order in orders.values() if len(order.moved) == order.length - 1)
-        if free >= max(SHUFFLED_ITEMS, SHUFFLED_SHARE * sum(order.length for order in orders.values())):
-            yield next(iter(orders.values()))
 
 
 def _ignorable(found: Difference) -> str:
@@ -235,6 +186,5 @@ def _ignorable(found: Difference) -> str:
 
 def _tolerance_for(found: Difference) -> float:
     """Doubles that differ in their last digits pass at 1e-9."""
-    numbers = isinstance(found.expected, int | float)
-    coarse = numbers and abs(found.expected - found.actual) > 1e-10 * max(abs(found.expected), 1)
-    return 10 * ROUNDING if coarse else 1e-9
+    is_fine = not isinstance(found.expected, str) and close_enough(found.expected, found.actual, 1e-10)
+    return 1e-9 if is_fine else 10 * ROUNDING

@@ -27,7 +27,7 @@ class Step(NamedTuple):
     how: str = ""  # see counterexample.CIRCUMSTANCES
 
 
-class Session(NamedTuple):
+class CallPlan(NamedTuple):
     """What both sides are told to do."""
 
     files: list[str]
@@ -62,17 +62,15 @@ class Observer:
         self.names = answer["names"]
         return list(answer["counts"])
 
-    def run(self, session: Session, seconds: float | None = None) -> list[Record]:
+    def run(self, plan: CallPlan, seconds: float | None = None) -> list[Record]:
         """A record for each step, or for as many as fit the `seconds`. One that holds a `fault` is the last."""
-        steps, lasting, fault = session.steps, {}, []
-        ends = sorted({*range(1, min(session.singly, len(steps)) + 1), len(steps)})
+        steps, lasting, fault = plan.steps, {}, []
+        ends = sorted({*range(1, min(plan.singly, len(steps)) + 1), len(steps)})
         usual = self.sandbox.context.calibration.call_seconds.get() * len(steps)
         self.worker.patience = self.patience or PATIENCE + 10 * usual
         try:
             for start, end in zip([0, *ends], ends, strict=False):
-                answer = self.worker.ask(
-                    "observing.calls", steps=steps[start:end], watch=session.watch, seconds=seconds
-                )
+                answer = self.worker.ask("observing.calls", steps=steps[start:end], watch=plan.watch, seconds=seconds)
                 state = json.loads(anonymous(self.sandbox, answer["state"]))
                 lasting[start + answer["done"] - 1] = {"state": ["fields", state], "files": self._files()}
         except (Rejected, Failure) as error:
@@ -96,6 +94,14 @@ class Observer:
 
     def close(self) -> None:
         self.worker.close()
+
+
+def changed_variables(records: list[Record]) -> list[str]:
+    return list(records[-1]["state"][1]) if records and "state" in records[-1] else []
+
+
+def wrote_files(records: list[Record]) -> bool:
+    return bool(records and "files" in records[-1] and records[-1]["files"][1])
 
 
 def anonymous(sandbox: Sandbox, text: str) -> str:

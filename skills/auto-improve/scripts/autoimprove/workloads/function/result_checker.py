@@ -69,7 +69,7 @@ class ResultChecker:
         for index in private:
             self._arbitrate(files[index], index, seed)
         # Only the candidate pays. A face that is quicker to read is no part of the function's gain.
-        return readings if readings[1]["cost"].own > readings[0]["cost"].own else []
+        return [min(readings, key=lambda answer: answer["cost"].own), readings[1]]
 
     def _arbitrate(self, file: str, index: int, seed: int) -> bool:
         """Raises Rejected, or says whether the slice's public faces must decide."""

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from .faces import is_own_class
+from .classes import is_own_class
 from .loading import is_own
 from .result_types import reader_for
 from .result_types.forms import Fields

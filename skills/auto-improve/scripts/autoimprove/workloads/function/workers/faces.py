@@ -3,95 +3,20 @@
 from __future__ import annotations
 
 import collections
-import dis
-import functools
 import gc
-import itertools
-import operator
-import sys
-from collections.abc import Callable, Iterator
-from types import CodeType
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from .loading import is_own
-from .result_types import per_class, reader_for
+from .classes import Reader, face_readers, is_own_class, methods, read_by_methods
 from .result_types.forms import Fields, Items
 from .values import CONTAINERS, SCALARS, Drained, Raised, Reducer, name_of, stored_fields
 
 if TYPE_CHECKING:
     from .python import Caller, Order
 
-Reader = Callable[[Any], Any]
-MOST_ITEMS = 10_000  # an iterable may be endless
 MOST_DERIVED = 30  # faces of objects that a property made, since each may make another, as an `inverse` does
-SPECIAL: dict[str, Reader] = {
-    "__str__": str,
-    "__repr__": repr,
-    "__len__": len,
-    "__bool__": bool,
-    "__int__": int,
-    "__float__": float,
-    "__bytes__": bytes,
-    "__iter__": lambda value: list(itertools.islice(value, MOST_ITEMS)),
-}
 SIZED = {dict, str, bytes, *CONTAINERS}
-TAKE_ARGUMENTS = ("__contains__", "__getitem__", "__call__")
 _pending: list[tuple[Reader, Any]] = []
-
-
-@per_class
-def is_own_class(kind: type) -> bool:
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    return is_own(file) and reader_for(kind) is None
-
-
-@per_class
-def _members(kind: type) -> dict[str, Any]:
-    """What the project's own classes define."""
-    return {name: it for base in kind.__mro__[::-1] if is_own_class(base) for name, it in vars(base).items()}
-
-
-def _is_property(member: Any) -> bool:
-    unbound = isinstance(member, (classmethod, staticmethod, functools.partialmethod))
-    return hasattr(type(member), "__get__") and not callable(member) and not unbound
-
-
-@per_class
-def _readers(kind: type) -> dict[str, Reader]:
-    members = _members(kind)
-    names = [name for name, member in members.items() if _is_property(member)]
-    names += getattr(kind, "__dataclass_fields__", ())
-    readers: dict[str, Reader] = {name: operator.attrgetter(name) for name in names if not name.startswith("_")}
-    return readers | {f"{name.strip('_')}()": reader for name, reader in SPECIAL.items() if members.get(name)}
-
-
-@per_class
-def methods(kind: type) -> list[str]:
-    """Those that a caller may use. They are never called here, since one may do anything."""
-    public = [name for name in _members(kind) if not name.startswith("_") or name in TAKE_ARGUMENTS]
-    return [name for name in public if _code_of(_members(kind)[name]) and not _is_property(_members(kind)[name])]
-
-
-def _code_of(member: Any) -> CodeType | None:
-    if isinstance(member, (classmethod, staticmethod, type)):
-        return None
-    function = getattr(member, "fget", None) or getattr(member, "func", member)
-    return getattr(getattr(function, "__wrapped__", function), "__code__", None)
-
-
-@per_class
-def _read_by_methods(kind: type) -> set[str]:
-    """The attributes that the public methods read, directly or through private helpers."""
-    members = _members(kind)
-    read: set[str] = set()
-    waiting = [_code_of(members[name]) for name in methods(kind)]
-    while waiting:
-        if code := waiting.pop():
-            waiting += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-            names = {op.argval for op in dis.get_instructions(code) if op.opname in ("LOAD_ATTR", "LOAD_METHOD")}
-            waiting += [_code_of(members.get(name)) for name in names - read if name.startswith("_")]
-            read |= names
-    return read
 
 
 def _read(reader: Reader, value: Any) -> Any:
@@ -198,9 +123,9 @@ class FaceReducer(Reducer):
     def _full(self, value: Any) -> Any:
         kind, stored = type(value), self.fields(value)
         private = Fields({name: stored.pop(name) for name in list(stored) if name.startswith("_")})
-        readers = _readers(kind)
+        readers = face_readers(kind)
         if stored or readers:
-            private = Fields({name: item for name, item in private.items() if name in _read_by_methods(kind)})
+            private = Fields({name: item for name, item in private.items() if name in read_by_methods(kind)})
         behind = self._stored.plain(private, (id(value),))  # before a property can fill a cache
         stored.update((name, _read(reader, value)) for name, reader in readers.items())
         return ["face", methods(kind), behind, {name: self.plain(item) for name, item in stored.items()}]
@@ -209,7 +134,7 @@ class FaceReducer(Reducer):
 def prepare(caller: Caller, order: Order) -> Order:
     """List the reads, so that `read`, which is timed, does nothing else."""
     objects = _own_objects([caller.results[index] + calls for index, calls in enumerate(caller.slices)])
-    _pending[:] = [(reader, value) for value in objects for reader in _readers(type(value)).values()]
+    _pending[:] = [(reader, value) for value in objects for reader in face_readers(type(value)).values()]
     gc.freeze()  # or a collection during `read` would walk all the results
     return {}
 

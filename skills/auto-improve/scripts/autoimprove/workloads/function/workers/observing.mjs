@@ -12,9 +12,9 @@ import { Raised, Reducer, errorIn, isLazy, members, settle } from "./values.mjs"
 const { setImmediate } = globalThis;
 const WAITING = 10; // the budget is CPU time, which a busy machine does not use up; the clock allows this many times more
 const CHARACTERS_PER_ITEM = 5; // `largest` counts items
-let observer;
+let recorder;
 
-class Observer {
+class CallRecorder {
   #copies = new Map(); // of each file, one for each way in which its inputs are used
   #earlierParts = new Set();
   #last = { given: [], fresh: [] };
@@ -80,10 +80,10 @@ class Observer {
 
 export async function begin(caller, order) {
   capture();
-  observer = new Observer(caller, order, observer?.variables ?? (await watchExports()));
+  recorder = new CallRecorder(caller, order, recorder?.variables ?? (await watchExports()));
   const counts = [];
-  for (const file of order.files.keys()) counts.push((await observer.inputs(file, "")).length);
-  return { counts, names: [...observer.atFirst.keys()] };
+  for (const file of order.files.keys()) counts.push((await recorder.inputs(file, "")).length);
+  return { counts, names: [...recorder.atFirst.keys()] };
 }
 
 /** Each record is written at once, so that after a crash or a hang the harness knows which call it was. */
@@ -93,10 +93,10 @@ export async function calls(caller, { steps, seconds, watch }) {
   for (const [file, call, how] of steps) {
     const spent = Math.max(process.cpuUsage(cpu).user / 1e6, (Date.now() - clock) / 1e3 / WAITING);
     if (seconds && spent > seconds && done && !how) break;
-    appendFileSync(observer.order.to, `${await observer.step(file, call, how)}\n`);
+    appendFileSync(recorder.order.to, `${await recorder.step(file, call, how)}\n`);
     done++;
   }
-  const texts = [...stateTexts(observer.variables(), settings)];
-  const shown = texts.filter(([name, text]) => watch.includes(name) || text !== (observer.atFirst.get(name) ?? text));
+  const texts = [...stateTexts(recorder.variables(), settings)];
+  const shown = texts.filter(([name, text]) => watch.includes(name) || text !== (recorder.atFirst.get(name) ?? text));
   return { done, state: members(shown.map(([name, text]) => [name, () => text])) };
 }

@@ -11,7 +11,8 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from . import effects, sharing
-from .faces import FaceReducer, is_own_class
+from .classes import is_own_class
+from .faces import FaceReducer
 from .keywords import Keywords, split
 from .loading import on_purpose, seed_random, trace
 from .values import Raised, Reducer, error_in
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 WAITING = 10  # the budget is CPU time, which a busy machine does not use up; the clock allows this many times more
 
 
-class Observer:
+class CallRecorder:
     def __init__(self, caller: Caller, order: Order) -> None:
         self.caller, self.order = caller, order
         self.slices: list[list[bytes]] = []
@@ -95,26 +96,26 @@ def _comparisons(result: Any, previous: Any) -> dict[str, Any]:
     return found
 
 
-_observers: list[Observer] = []
+_recorders: list[CallRecorder] = []
 
 
 def begin(caller: Caller, order: Order) -> Order:
-    _observers[:] = [Observer(caller, order)]
-    return {"counts": list(map(len, _observers[0].slices)), "names": list(_observers[0].at_first)}
+    _recorders[:] = [CallRecorder(caller, order)]
+    return {"counts": list(map(len, _recorders[0].slices)), "names": list(_recorders[0].at_first)}
 
 
 def calls(caller: Caller, order: Order) -> Order:
     """Each record is written at once, so that after a crash or a hang the harness knows which call it was."""
-    (observer,) = _observers
+    (recorder,) = _recorders
     done, cpu, clock = 0, time.process_time(), time.monotonic()
-    with open(observer.order["to"], "a", buffering=1) as out:
+    with open(recorder.order["to"], "a", buffering=1) as out:
         for step in order["steps"]:
             spent = max(time.process_time() - cpu, (time.monotonic() - clock) / WAITING)
             if order["seconds"] and spent > order["seconds"] and done and not step[2]:
                 break
-            out.write(json.dumps(observer.step(*step)) + "\n")
+            out.write(json.dumps(recorder.step(*step)) + "\n")
             done += 1
-    state, before = effects.public_state(), observer.at_first
+    state, before = effects.public_state(), recorder.at_first
     changed = [name for name, digest in effects.digests(state).items() if digest != before.get(name, digest)]
     reducer = effects.StateReducer()
     shown = {name: reducer.plain(state[name]) for name in (*changed, *order["watch"]) if name in state}

@@ -7,7 +7,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from .faces import is_own_class, methods, parts, reachable
+from .classes import is_own_class, methods
+from .faces import parts, reachable
 from .values import stored_fields
 
 MOST_PARTS = 20_000  # of one value, which may be a huge table
