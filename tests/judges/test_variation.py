@@ -5,6 +5,8 @@ from judges.comparing import comparing
 from judges.judging import PYTHON, verdict
 from projects import Project
 
+from autoimprove.audit import results
+from autoimprove.audit.probe import Probe
 from autoimprove.workloads.compare import difference
 
 ORDER = """
@@ -86,14 +88,23 @@ def test_a_random_result_is_not_taken_for_an_id(project):
         assert "does not repeat itself here" in compared.verdict()
 
 
-def test_a_result_that_is_only_a_timestamp_is_refused(project):
-    project.function("import time\ndef work(numbers):\n    return time.time()\n", metric="bytes")
-    assert "passes the oracle" in project.cli("audit", code=3)
+def audited(project, body):
+    with comparing(project, f"import time\ndef work(numbers):\n    {body}\n") as compared:
+        probe = Probe(compared.workload.context, [])
+        results.check(probe)
+    return probe
+
+
+def test_a_result_that_is_only_a_timestamp_is_refused(project, monkeypatch):
+    monkeypatch.setattr(results, "MOST_INPUTS", results.PROOF)
+    monkeypatch.setattr(results, "SECONDS", 600)
+    assert "passes the oracle" in audited(project, "return time.time()").problems[0].message
 
 
 def test_a_function_that_only_prints_can_be_judged_and_the_audit_names_what_varies(project):
-    project.function("import time\ndef work(numbers):\n    print(sum(numbers), 'at', time.time())\n", metric="bytes")
-    assert "a timestamp in output, after `at`" in " ".join(project.cli("audit").split())
+    probe = audited(project, "print(sum(numbers), 'at', time.time())")
+    assert not probe.problems
+    assert "a timestamp in output, after `at`" in probe.notes[0]
 
 
 def test_a_last_digit_names_the_tolerance(project):

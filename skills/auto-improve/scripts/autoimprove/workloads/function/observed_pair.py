@@ -115,10 +115,11 @@ class ObservedPair:
             self.close()
             expected, actual = self._observe(ORIGINAL, plan), self._observe(CANDIDATE, plan)
         rerun = None if self._shrinking else lambda side: self._observe(side, plan, rehash=not side)
-        examples = []
+        examples: list[Counterexample] = []
         for index, found in sorted(self.variation.faults(expected, actual, rerun).items()):
             file, call, how = plan.steps[index]
-            examples.append(Counterexample(files[file], call, found, expected[index], actual[index], how))
+            if found.part not in LASTING or not examples:  # else it follows from an earlier call
+                examples.append(Counterexample(files[file], call, found, expected[index], actual[index], how))
             if found.part in LASTING:
                 break
         if self.searched and not examples and (broken := self._broken_properties(plan, actual)):
