@@ -99,3 +99,16 @@ def test_such_data_may_change_its_type_if_the_face_shows_it(project):
     with comparing(project, listed) as compared:
         assert compared.verdict("sorted(numbers)", "set(numbers)") == ""
         assert compared.verdict("sorted(numbers)", "list(numbers)").startswith("unverified")
+
+
+def test_an_address_in_the_text_of_an_argument_is_no_difference(project):
+    source = """
+        class Metric:
+            def __repr__(self):
+                return f"Metric({work!r}, {id(self)})"
+        def work(metric):
+            return 1
+    """
+    inputs = "from work import Metric\ndef generate(rng):\n    return (Metric(),)\n"
+    with comparing(project, source, inputs=inputs) as compared:
+        assert compared.verdict("return 1", "return 2 - 1") == ""

@@ -46,7 +46,7 @@ class VaryingPlaces:
         """How two runs of the original differed on one input."""
         new = {}
         for found in differences:
-            was_given = found.kind == "id" and repr(found.expected) in repr(arguments)
+            was_given = found.kind == "id" and found.part != "arguments" and repr(found.expected) in repr(arguments)
             kind = "value" if was_given or found.kind == "maybe id" else found.kind
             new[f"{found.place}|{kind}"] = found._replace(kind=kind)
         self._add(new)

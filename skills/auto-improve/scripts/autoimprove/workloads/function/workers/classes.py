@@ -6,6 +6,7 @@ import dis
 import functools
 import itertools
 import operator
+import re
 import sys
 from collections.abc import Callable
 from types import CodeType
@@ -16,9 +17,10 @@ from .result_types import per_class, reader_for
 
 Reader = Callable[[Any], Any]
 MOST_ITEMS = 10_000  # an iterable may be endless
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # as in the text of a function, which differs in every process
 SPECIAL: dict[str, Reader] = {
-    "__str__": str,
-    "__repr__": repr,
+    "__str__": lambda value: ADDRESS.sub("", str(value)),
+    "__repr__": lambda value: ADDRESS.sub("", repr(value)),
     "__len__": len,
     "__bool__": bool,
     "__int__": int,
