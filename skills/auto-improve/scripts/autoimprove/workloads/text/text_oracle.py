@@ -116,8 +116,3 @@ def _pattern(phrase: str) -> re.Pattern[str]:
     start = rf"(?<!{letter})" * bool(re.match(letter, wanted)) + r"(?<!\d[.,])" * wanted[:1].isdigit()
     end = rf"(?!{letter})" * bool(re.match(letter, wanted[-1:])) + r"(?![.,]\d)" * wanted[-1:].isdigit()
     return re.compile(start + re.escape(wanted) + end)
-
-
-def unprotected_facts(version: Version, phrases: list[str]) -> list[str]:
-    kept = _fold(" \0 ".join(phrases))
-    return [found for found in facts.stated(_whole(version)) if not _pattern(found).search(kept)]
