@@ -92,5 +92,6 @@ def calls(caller: Any, order: Order) -> Order:
 
 
 if __name__ == "sitecustomize":
+    sys.getprofile = lambda: None  # or pytest-benchmark pauses the profiler, and then cannot restore it
     _order = json.loads(os.environ["AUTO_IMPROVE_OBSERVE"])
     atexit.register(_save, Memory() if _order["memory"] else Time(), _order["folder"])

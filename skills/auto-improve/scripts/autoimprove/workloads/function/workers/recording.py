@@ -108,3 +108,4 @@ ORDER = json.loads(os.environ["AUTO_IMPROVE_OBSERVE"])
 RECORDERS: dict[tuple[str, int, str], Recorder | None] = {}
 threading.settrace(_on_call)
 sys.settrace(_on_call)
+sys.gettrace = lambda: None  # or pytest-benchmark pauses the recording for the very calls that it times
