@@ -14,7 +14,7 @@ from autoimprove.errors import Misuse
 from autoimprove.observe import from_command, scaffold
 from autoimprove.propose import briefing
 from autoimprove.run.session import opened
-from autoimprove.workloads.function.workers.varying import BOLD, MILD, Variation
+from autoimprove.workloads.function.workers.varying import BOLD, MILD, Varier
 
 SECRET = "73914628"  # a key, so that it is in every varied call too
 TOTALS = """\
@@ -127,8 +127,8 @@ def test_a_variation_keeps_shape_order_keys_and_keywords():
         return {"sql": "select price from shop42 where shop42.n > 250", "ids": [*range(100, 900, 50)], "by": "ids"}
 
     keys = set()
-    Variation(random.Random(0), set(), keys).argument(call(), MILD)
-    made = [Variation(random.Random(n), {"select", "from", "where"}, keys).argument(call(), BOLD) for n in range(50)]
+    Varier(random.Random(0), set(), keys).argument(call(), MILD)
+    made = [Varier(random.Random(n), {"select", "from", "where"}, keys).argument(call(), BOLD) for n in range(50)]
     assert len({each["sql"] for each in made}) == 50 == len({str(each["ids"]) for each in made})
     for each in made:
         words = each["sql"].replace(".", " ").split()
@@ -149,6 +149,6 @@ def test_plain_init_guesses_neither_a_table_nor_an_object(project, watch):
 def test_a_data_frame_keeps_its_shape_columns_and_types():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"town": ["Oslo", "paid"] * 10, "n": range(20), "price": [n + 0.5 for n in range(20)]})
-    made = Variation(random.Random(0), {"paid"}, set()).argument(frame, BOLD)
+    made = Varier(random.Random(0), {"paid"}, set()).argument(frame, BOLD)
     assert made.dtypes.equals(frame.dtypes) and made.index.equals(frame.index) and made.n.is_monotonic_increasing
     assert "paid" in set(made.town) and "Oslo" not in set(made.town) and not set(made.price) & set(frame.price)

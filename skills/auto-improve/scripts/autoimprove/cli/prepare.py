@@ -62,7 +62,7 @@ def init(target: str, watched: str | None, metric: str | None, command: str, tes
         raise click.UsageError("give either --from or --command.")
     if not (target or watched):
         raise click.UsageError("give a TARGET, or --from 'COMMAND' with a command that shows the problem.")
-    if drafted := recipes.write(recipes.Request(target, metric, command, tests, watched, **recipe)):
+    if drafted := recipes.write(recipes.InitOptions(target, metric, command, tests, watched, **recipe)):
         draft = drafted
     elif watched:
         draft = from_command.write(target, metric or "time", watched, tests, progress)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from autoimprove.process.seccomp import Listener, Request
+    from autoimprove.process.seccomp import HeldCall, Listener
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class Containment:
         if self.listener and self.listener in ready:
             self.listener.answer(self._permits)
 
-    def _permits(self, request: "Request") -> bool:
+    def _permits(self, request: "HeldCall") -> bool:
         from autoimprove.process import seccomp
 
         try:

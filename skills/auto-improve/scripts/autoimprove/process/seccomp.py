@@ -74,7 +74,7 @@ AT_FDCWD, AT_SYMLINK_NOFOLLOW, PATH_MAX = -100, 0x100, 4096
 AF_UNIX, SOCK_STREAM, SOCK_TYPE_MASK = 1, 1, 0xF
 
 
-class Request(NamedTuple):
+class HeldCall(NamedTuple):
     name: str
     pid: int
     arguments: list[int]
@@ -117,7 +117,7 @@ class Listener:
     def fileno(self) -> int:
         return self._descriptor
 
-    def answer(self, permits: Callable[[Request], bool]) -> None:
+    def answer(self, permits: Callable[[HeldCall], bool]) -> None:
         """Answer the call that is waiting, if one is. What is permitted must still pass Landlock."""
         waiting = select.poll()
         waiting.register(self, select.POLLIN)
@@ -127,7 +127,9 @@ class Listener:
             notice = bytearray(NOTICE.size)
             fcntl.ioctl(self, RECEIVE, notice)
             ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
-            error, flags = (0, CONTINUE) if permits(Request(self._names[number], pid, arguments)) else (errno.EACCES, 0)
+            error, flags = (
+                (0, CONTINUE) if permits(HeldCall(self._names[number], pid, arguments)) else (errno.EACCES, 0)
+            )
             fcntl.ioctl(self, SEND, struct.pack("QqiI", ticket, 0, -error, flags))
 
     def close(self) -> None:

@@ -34,7 +34,7 @@ MOST_SEARCHED = 30  # of each kind, nearest to the root first
 LARGEST_SEARCHED = 32 * 2**10
 
 
-class Share(NamedTuple):
+class VisibleFiles(NamedTuple):
     entries: list[Entry]  # each folder before what is in it
     private: list[str]  # left out because nothing allows them; the holdout is not listed
 
@@ -45,7 +45,7 @@ def for_proposer(project: Project, frozen: Frozen) -> list[Entry]:
     return [entry for entry in _share(project, frozen, hidden, []).entries if entry.kind in ("file", "link")]
 
 
-def for_cluster(project: Project, frozen: Frozen) -> Share:
+def for_cluster(project: Project, frozen: Frozen) -> VisibleFiles:
     hidden = project.sealed_files() | {project.brief_path}  # which says how the holdout is made
     return _share(project, frozen, hidden, [project.path(name) for name in project.brief.resources.ship])
 
@@ -65,10 +65,10 @@ def _with_link_targets(project: Project, paths: set[str]) -> set[str]:
     return paths | {os.path.relpath(os.path.realpath(project.root / path), project.root) for path in paths}
 
 
-def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str]) -> Share:
+def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str]) -> VisibleFiles:
     # A file that a command names is not allowed for that reason, since that is how a key is often passed.
     named = _with_link_targets(project, project.mutable | project.code_files() | {project.brief_path})
-    share = Share([], [])
+    share = VisibleFiles([], [])
     tracked: set[str] = set()
     ignored: set[str] = set()
 

@@ -25,14 +25,14 @@ def why_left_out(context: Context) -> str | None:
     return None if can_contain() else "left out, since this machine cannot contain the calls: growth"
 
 
-class Reading(NamedTuple):
+class RunCost(NamedTuple):
     seconds: float
     peak_bytes: int = 0
     failed: bool = False  # with an exception or an exit code, which is part of its result
     fault: Rejected | None = None  # it died or was stopped, and left no result
 
     @classmethod
-    def of(cls, cost: Cost, peak_bytes: int, failed: bool) -> "Reading":
+    def of(cls, cost: Cost, peak_bytes: int, failed: bool) -> "RunCost":
         """Time lost to other programs is not counted, and work on several cores is counted once."""
         return cls(min(cost.own, cost.wall), peak_bytes, failed)
 
@@ -54,7 +54,7 @@ class SizeCheck(ABC):
         """Make the input for the next runs. False if there is none."""
 
     @abstractmethod
-    def run(self, side: int, limit: float) -> Reading: ...
+    def run(self, side: int, limit: float) -> RunCost: ...
 
     @abstractmethod
     def compare(self) -> None:
@@ -134,7 +134,7 @@ class SizeCheck(ABC):
         usual_ratio = self.seconds[CANDIDATE][1] / self.seconds[ORIGINAL][1]
         return MARGIN_UNTIMED * max(1.0, usual_ratio) * seconds + SLACK_SECONDS
 
-    def _excess(self, ours: Reading, theirs: Reading) -> str | None:
+    def _excess(self, ours: RunCost, theirs: RunCost) -> str | None:
         if theirs.fault or theirs.seconds > self._allowed(ours.seconds):
             over = "over " if theirs.fault else ""
             return f"it takes {over}{theirs.seconds * 1e3:,.1f} ms and the original {ours.seconds * 1e3:,.1f} ms"

@@ -10,7 +10,7 @@ from autoimprove.observe.scaffold import Draft
 
 
 @dataclass
-class Request:
+class InitOptions:
     """What `init` was given."""
 
     target: str
@@ -23,7 +23,7 @@ class Request:
     urls: tuple[str, ...]
 
 
-def write(request: Request) -> Draft | None:
+def write(request: InitOptions) -> Draft | None:
     """None if no recipe applies."""
     command, metric, tests = request.command or request.watched or "", request.metric or "time", request.tests
     tool = benchmark.tool_for(metric, command)

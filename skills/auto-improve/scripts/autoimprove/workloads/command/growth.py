@@ -9,7 +9,7 @@ from autoimprove.workloads.command.runner import CommandRun, Runner
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function.workers.enlarging import enlarge_text
 from autoimprove.workloads.sandbox import Sandbox
-from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, Reading, SizeCheck, why_left_out
+from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, RunCost, SizeCheck, why_left_out
 
 Difference = Callable[[CommandRun, CommandRun, int], str | None]
 DRAWS = 3  # inputs that the large ones are made of; each costs a process
@@ -43,18 +43,18 @@ class CommandSizeCheck(SizeCheck):
         self.runner.input.write_bytes(text.encode(errors="surrogateescape"))
         return len(text) > 2 * max(map(len, self.texts))
 
-    def run(self, side: int, limit: float) -> Reading:
+    def run(self, side: int, limit: float) -> RunCost:
         """With no `limit`, the usual one applies."""
         self.sandboxes[side].patience = limit
         weighed = self.runner.brief.metric.name == "memory"
         try:
             self.runs[side] = self.runner.run(self.sandboxes[side], self.versions[side], self.seed, memory=weighed)
         except Rejected as fault:
-            return Reading(limit, fault=fault)
+            return RunCost(limit, fault=fault)
         except Failure as failure:
-            return Reading(limit, fault=Rejected("crashed", failure.message))
+            return RunCost(limit, fault=Rejected("crashed", failure.message))
         result = self.runs[side].result
-        return Reading.of(result.cost, result.peak_bytes, failed=not result.ok)
+        return RunCost.of(result.cost, result.peak_bytes, failed=not result.ok)
 
     def compare(self) -> None:
         expected, actual = self.runs[ORIGINAL], self.runs[CANDIDATE]

@@ -13,7 +13,7 @@ from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.untimed_pair import UntimedPair
 from autoimprove.workloads.function.workers.enlarging import enlarge_call
-from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, Reading, SizeCheck, why_left_out
+from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, RunCost, SizeCheck, why_left_out
 
 
 def check(input_generator: InputGenerator, generator: str, candidate: Version) -> Evidence:
@@ -64,18 +64,18 @@ class FunctionSizeCheck(SizeCheck):
             self.large.write_text(json.dumps([larger] if bare else stored | {"calls": [["list", larger]]}))
         return bool(larger)
 
-    def run(self, side: int, limit: float) -> Reading:
+    def run(self, side: int, limit: float) -> RunCost:
         try:
             answer = self.pair.call(side, str(self.large), limit)
             given = self.pair.ask(side, "give")
         except Rejected as fault:
-            return Reading(limit, fault=fault)
+            return RunCost(limit, fault=fault)
         except Failure as failure:
-            return Reading(limit, fault=Rejected("crashed", failure.message))
+            return RunCost(limit, fault=Rejected("crashed", failure.message))
         self.digests[side] = given["digests"]
         weighed = self.context.brief.metric.name == "memory"
         peak = self.pair.worker(side).child.measure_memory() if weighed else 0
-        return Reading.of(answer["cost"], peak, failed=any(given["raised"]))
+        return RunCost.of(answer["cost"], peak, failed=any(given["raised"]))
 
     def compare(self) -> None:
         original, candidate = self.pair.worker(ORIGINAL), self.pair.worker(CANDIDATE)

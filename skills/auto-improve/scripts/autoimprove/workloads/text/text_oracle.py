@@ -18,7 +18,7 @@ QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 def is_prose_run(brief: Brief) -> bool:
     """Whether the target is read by people, and nothing runs that could vouch for its facts."""
-    if brief.kind != "text":
+    if brief.runs_code or brief.is_prompt:
         return False
     is_checked = brief.oracle.command or brief.workload.build
     is_text = all(counts.is_prose(target) for target in brief.target)

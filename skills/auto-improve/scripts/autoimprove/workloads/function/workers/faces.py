@@ -7,8 +7,7 @@ import gc
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from .classes import Reader, face_readers, methods, read_by_methods
-from .classes import is_own_class as is_own_class
+from .classes import Reader, face_readers, is_own_class, methods, read_by_methods
 from .result_types.forms import Fields, Items
 from .values import CONTAINERS, SCALARS, Drained, Raised, Reducer, name_of, stored_fields
 

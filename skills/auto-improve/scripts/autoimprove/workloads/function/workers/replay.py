@@ -14,7 +14,7 @@ from typing import Any
 
 from . import keywords, loading
 from .values import error_in
-from .varying import BOLD, KEEP, MILD, Variation
+from .varying import BOLD, KEEP, MILD, Varier
 
 Order = dict[str, Any]
 TRIALS = 2  # variations that must behave like the recorded call
@@ -41,7 +41,7 @@ class RecordedCall:
     def varied(self, rng: random.Random, levels: list[int]) -> tuple[Any, ...]:
         """`levels` has one for each argument, the keywords last."""
         arguments, named = self._load()
-        variation = Variation(rng, self.vocabulary, self.keys)
+        variation = Varier(rng, self.vocabulary, self.keys)
         values = list(map(variation.argument, [*arguments, *named.values()], levels))
         given = keywords.Keywords(zip(named, values[len(arguments) :]))
         return (*values[: len(arguments)], given) if given else tuple(values)

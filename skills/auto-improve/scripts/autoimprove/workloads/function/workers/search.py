@@ -22,7 +22,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import keywords, loading
 from .changes import Call
-from .faces import FaceReducer, is_own_class
+from .classes import is_own_class
+from .faces import FaceReducer
 from .guesses import Mutator
 from .tracing import Tracer
 from .values import Reducer

@@ -24,7 +24,7 @@ SPREAD = 0.1
 COLLISIONS = 50  # before a value is used twice; enough to find the last free digit
 
 
-class Variation:
+class Varier:
     """Of one call, whose lists and objects it changes in place."""
 
     def __init__(self, rng: random.Random, vocabulary: set[str], keys: set[Any]) -> None:
