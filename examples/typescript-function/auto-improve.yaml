@@ -6,6 +6,7 @@ workload:
 metric: time
 oracle:
   same_as_original: true
+  valid: judge/inputs.ts:valid
 holdout:
   inputs: judge/holdout.ts:generate
 budget: {iterations: 6, minutes: 10}

@@ -42,7 +42,7 @@ def test_every_command_and_link_on_a_page_exists(page):
         command = program.get_command(context, command_name)
         assert command, command_name
         options = {option for parameter in command.get_params(context) for option in parameter.opts}
-        assert {word.split("=")[0] for word in arguments if word.startswith("--")} <= options
+        assert {word.split("=")[0] for word in arguments if word.startswith("--")} <= {*options, "--"}
         if whole:
             _, extra, _ = command.make_parser(context).parse_args(arguments)
             assert not extra

@@ -13,3 +13,9 @@ export function generate(rng): [Booking[]] {
   });
   return [bookings];
 }
+
+/** The search for counterexamples may only send what the calendar would: distinct ids, and meetings that last. */
+export function valid([bookings]: [Booking[]]): boolean {
+  const ids = new Set(bookings.map((booking) => booking.id));
+  return ids.size === bookings.length && bookings.every((booking) => booking.start < booking.end);
+}

@@ -14,6 +14,7 @@ FIRST_SECONDS = {False: 0.005, True: 0.1}  # of calls before the first reading, 
 STEP_CALLS = (4, 1000)  # the fewest and the most between two readings
 MOST_CALLS, MOST_SECONDS, MOST_BYTES = 20_000, 10.0, 256 * 2**20  # what is still growing by then is a leak
 NOISE_BYTES = 1024  # an interpreter's own caches settle by about this much
+LEAST_LEAK = 32 * 2**10  # bytes in all; where calls are few, those caches can go on filling by less than this
 LEAST_RATE = 4  # bytes a call: half of the smallest leak, which is one pointer
 LEVELLED_OFF = 0.2  # the share of all growth that came in the later half of the calls; for a leak it is a half
 MARGIN = 1.5  # over what the original holds for each call
@@ -26,6 +27,7 @@ SIZE_LIMIT = re.compile(
 class Held(NamedTuple):
     calls: int
     rate: float = 0.0  # bytes for each call, if it was still growing at the end
+    total: int = 0  # bytes, since the first reading
 
 
 def check(pair: UntimedPair, usual: tuple[float, float]) -> Evidence:
@@ -38,6 +40,8 @@ def check(pair: UntimedPair, usual: tuple[float, float]) -> Evidence:
         return Evidence([f"memory held after {held.calls:,} calls"])
     found = f"each call leaves {held.rate:,.0f} bytes behind (the original: {original_rate.get():,.0f})"
     found += f", and that was still growing after {held.calls:,} calls"
+    if held.total < LEAST_LEAK:
+        return Evidence(notes=[f"{found}, but by too little to tell from the interpreter's own caches"])
     if held.calls < MOST_CALLS and _adds_size_limit(*pair.versions):
         return Evidence(notes=[f"{found}; the change sets a limit on a size, but no check reached it"])
     cure = (
@@ -66,7 +70,7 @@ def _watch(pair: UntimedPair, side: int, call_seconds: float, allowed_rate: floa
             return Held(calls)
         out_of_time = time.monotonic() > until and len(peaks) > 3
         if calls >= MOST_CALLS or total > MOST_BYTES or out_of_time:
-            return Held(calls, recent / (calls - middle))
+            return Held(calls, recent / (calls - middle), total)
 
 
 def _weigh(pair: UntimedPair, side: int) -> int:
