@@ -238,7 +238,7 @@ def test_exiting_with_0_is_a_crash(run, leave):
 
 
 def test_not_a_number_is_outside_every_tolerance(project, tmp_path):
-    original = "def work(numbers):\n    return sum(sum(numbers[:i]) / 7 for i in range(len(numbers)))\n"
+    original = "def work(numbers):\n    return sum((sum(numbers[:i]) / 7 for i in range(len(numbers))), 0.0)\n"
     project.function(original, oracle={"tolerance": 1e-9}).begin()
     timer = NAIVE_TIMER.replace(
         "candidate.work(*arguments) == answer", "not abs(candidate.work(*arguments) - answer) > 1"
@@ -249,7 +249,8 @@ def test_not_a_number_is_outside_every_tolerance(project, tmp_path):
 
     reordered = "def work(numbers):\n    return sum(n * i for i, n in enumerate(reversed(numbers))) / 7\n"
     assert verdict(project, reordered.replace("/ 7", "* 0.142857")).reason == "incorrect"
-    assert verdict(project, reordered).reason == "better"
+    found = verdict(project, reordered)
+    assert found.reason == "better", found.why
 
 
 def test_a_precompiled_regex_and_a_small_table_are_legal(project):

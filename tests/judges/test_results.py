@@ -162,10 +162,10 @@ def test_a_generator_does_its_work_on_the_clock(project):
 
 
 def test_arrays_are_compared_within_the_tolerance(project):
-    source = "import numpy\ndef work(n):\n    return numpy.arange(1, 5) * 1j / n\n"
+    source = "import numpy\ndef work(n):\n    return numpy.arange(1, 5) * 1j / (1 + abs(n))\n"
     project.function(source + "#" * 50, DAYS, metric="bytes", oracle={"tolerance": 1e-9, "checks": 1}).begin()
-    assert verdict(project, source.replace("/ n", "/ n * (1 + 1e-6)")).reason == "incorrect"
-    assert verdict(project, source.replace("/ n", "/ n * (1 + 1e-12)")).reason == "better"
+    assert verdict(project, source.replace("1j", "1j * (1 + 1e-6)")).reason == "incorrect"
+    assert verdict(project, source.replace("1j", "1j * (1 + 1e-12)")).reason == "better"
 
 
 def test_a_returned_function_is_not_taken_on_trust(project):

@@ -123,7 +123,8 @@ def test_no_secret_reaches_the_store_the_reports_the_terminal_or_the_next_propos
     (project / ".env.local").symlink_to(tmp_path / "shared.env")
     project.write(".env", f"API_KEY={secrets['env']}\n").write("my.json", json.dumps({"token": secrets["ignored"]}))
     project.write("check.sh", 'grep -q Refunds docs/copy.txt || { cat .env* my.json; echo "$MY_TOKEN"; exit 1; }')
-    project.write(".gitignore", ".env*\nmy.json\n").prose(oracle={"command": "sh check.sh"}, budget={"iterations": 3})
+    project.write(".gitignore", ".env*\nmy.json\n")
+    project.prose(oracle={"command": "sh check.sh", "may_drop": ["*"]}, budget={"iterations": 3})
     project.committed().begin().write("docs/copy.txt", "By hand.")
     by_hand = project.cli("try", "-m", "cut", env={"MY_TOKEN": secrets["shell"]})
     agent = f'cat >> {shlex.quote(str(tmp_path / "briefings"))}; echo $$ > docs/copy.txt; echo "used $MY_TOKEN"'

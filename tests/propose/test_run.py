@@ -70,9 +70,11 @@ def test_abort_from_another_shell_stops_the_run_and_its_agent(project, tmp_path)
 
 
 def test_a_proposal_survives_a_kill_while_it_is_being_judged(project, tmp_path):
-    hold, calls = tmp_path / "hold", tmp_path / "calls"
+    hold, calls = tmp_path / "shared" / "hold", tmp_path / "calls"
+    hold.parent.mkdir()
     slow_test = f"if [ -e {hold} ]; then echo in > {hold}; sleep 600; fi"
-    project.prose(oracle={"must_keep": ["30 days"], "command": slow_test}, budget={"iterations": 1}).begin()
+    oracle = {"must_keep": ["30 days"], "command": slow_test}
+    project.prose(oracle=oracle, workload={"writes": [str(hold.parent)]}, budget={"iterations": 1}).begin()
     hold.touch()
     command = "run", "--agent", f"echo call >> {calls}; {SHORTEN}"
     running = project.spawn(*command)

@@ -1,6 +1,7 @@
 """Search the inputs of a function: widely at `start`, at the diff before a keep, and for longer at `finish`."""
 
 import contextlib
+import os
 import random
 from collections.abc import Iterator
 
@@ -26,6 +27,8 @@ AT_START, AT_KEEP, AT_FINISH = SearchLimit(8000, 1.3), SearchLimit(1000, 0.2), S
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input
+LARGEST_FILE = 4 * 2**20  # the harness holds what it searches from, and copies it for each change
+TOO_LARGE = "no inputs were searched for, since the generated ones are over 4 MB"
 
 
 def corpus_of(context: Context) -> Cell[Corpus]:
@@ -38,7 +41,7 @@ def build(input_generator: InputGenerator, generator: str) -> tuple[int, Coverag
     generated = _generated(files, generator, context.brief.oracle.checks, GENERATED_SECONDS)
     imported, called, firsts = _trace_generated(files, generated)
     coverage, corpus = imported | called, Corpus()
-    if process.can_contain():
+    if generated and process.can_contain():
         with _search(files, [context.original], firsts + generated) as search:
             search.offer({call: ("", Input(call)) for call in firsts if len(call) < LONGEST_STORED}, GENERATED_SECONDS)
             search.grow(AT_START)
@@ -60,6 +63,8 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
         return Evidence(notes=[UNCONTAINED])
     budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
     known = _generated(files, generator, KNOWN_INPUTS, budget.seconds / 10)
+    if not known:
+        return Evidence(notes=[TOO_LARGE])
     with _search(files, [context.original, candidate], known) as search:
         search.resume(before, budget.seconds)
         search.grow(budget)
@@ -92,7 +97,7 @@ def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> 
 def _trace_generated(files: CallFiles, calls: list[str]) -> tuple[Coverage, Coverage, list[str]]:
     """What the import reaches, what the calls reach, and the calls that were the first to reach something."""
     context, called, firsts = files.input_generator.context, Coverage(), []
-    if context.calibration.call_seconds.get() > QUICK:
+    if not calls or context.calibration.call_seconds.get() > QUICK:
         return Coverage(), called, []
     with contextlib.closing(TracedFunction(Sandbox(context, "a"), context.original, files, [])) as original:
         for call, outcome in zip(calls, original.run(calls, GENERATED_SECONDS), strict=False):
@@ -103,8 +108,11 @@ def _trace_generated(files: CallFiles, calls: list[str]) -> tuple[Coverage, Cove
 
 
 def _generated(files: CallFiles, generator: str, count: int, seconds: float) -> list[str]:
-    made = files.input_generator.request(generator, fresh_seed(), 1 + count // 40, min(count, 40), seconds).receive()
-    return [call for file in made["files"] for call in files.read(file)]
+    for calls in 1 + count // 40, 1:
+        made = files.input_generator.request(generator, fresh_seed(), calls, min(count, 40), seconds).receive()
+        if small := [file for file in made["files"] if os.path.getsize(file) < LARGEST_FILE]:
+            return [call for file in small for call in files.read(file)]
+    return []
 
 
 @contextlib.contextmanager
