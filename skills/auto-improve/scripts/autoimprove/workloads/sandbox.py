@@ -113,8 +113,12 @@ class Sandbox:
         self, argv: list[str], environment: dict[str, str], pipes: tuple[int, ...], watch_memory: bool = False
     ) -> process.Child:
         """A process that stays, such as a worker, and that inherits the `pipes`."""
-        caches = [cache_folder() / "bytecode", cache_folder() / "node", self.context.frozen.workspace / "transpiled"]
-        for folder in caches:  # of the workers themselves
+        caches = [
+            cache_folder() / "worker-bytecode",
+            cache_folder() / "node",
+            self.context.frozen.workspace / "transpiled",
+        ]
+        for folder in caches:  # of the workers themselves, apart from the harness's, which is not contained
             folder.mkdir(exist_ok=True)
         containment = self._containment("generator" if self.side == "j" else "worker", *caches)
         return process.Child(

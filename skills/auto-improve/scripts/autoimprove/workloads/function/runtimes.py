@@ -61,7 +61,7 @@ def settling_slices(language: str, slices: int, call_seconds: float) -> int:
 def worker_command(context: Context, language: str, orders: int, answers: int, role: str) -> list[str]:
     if language == "node":
         return _node_command(context, orders, answers)
-    places = [str(cache_folder() / "bytecode"), str(WORKERS)]
+    places = [str(cache_folder() / "worker-bytecode"), str(WORKERS)]
     return [python(context), "-c", START_PYTHON, str(orders), str(answers), role, *places]
 
 
