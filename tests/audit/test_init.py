@@ -34,17 +34,22 @@ def init(project, monkeypatch):
 
 def generated(project):
     names = {}
-    exec(project.read("auto-improve-judge/inputs.py"), names)
+    exec(project.read("judge/inputs.py"), names)
     return names["generate"](random.Random(1))
 
 
 def test_a_python_function_is_ready_once_its_holdout_is_written(project, audit, refusal):
     written = project.write("src/parser.py", PARSER).json("init", "src/parser.py")["written"]
-    assert written == ["auto-improve.yaml", "auto-improve-judge/inputs.py", "auto-improve-judge/holdout.py"]
+    assert written == ["auto-improve.yaml", "judge/inputs.py", "judge/holdout.py"]
     assert [type(argument) for argument in generated(project)] == [str, dict]
     assert "is still a stub" in refusal(project)
-    project.write("auto-improve-judge/holdout.py", "def generate(rng):\n    return (str(rng.random()), {})\n")
+    project.write("judge/holdout.py", "def generate(rng):\n    return (str(rng.random()), {})\n")
     assert audit(project).unreached == {}
+
+
+def test_in_a_package_the_judge_gets_a_name_that_no_package_can_have(project):
+    project.write("pyproject.toml", "").write("parser.py", PARSER)
+    assert project.json("init", "parser.py")["written"][1] == "auto-improve-judge/inputs.py"
 
 
 def test_typescript_parameters_shape_the_generator(project, init):
@@ -65,7 +70,7 @@ def test_a_c_program_is_built_and_run_on_generated_input(project, init, refusal)
         "my wc.c", '#include <stdio.h>\nint main() { int n = 0; while (getchar() > 0) n++; printf("%d", n); }'
     )
     init("my wc.c")
-    assert refusal(project).startswith("oracle: the holdout `python3 auto-improve-judge/holdout.py` is still a stub")
+    assert refusal(project).startswith("oracle: the holdout `python3 judge/holdout.py` is still a stub")
 
 
 def test_prose_is_ready_as_it_stands(project, init, audit):
@@ -94,13 +99,10 @@ def test_a_wrong_target_is_named(project, init, target, message):
 
 
 def test_nothing_is_written_if_any_file_is_in_the_way(project, init):
-    project.write("parser.py", PARSER).write("auto-improve-judge/holdout.py", "mine")
+    project.write("parser.py", PARSER).write("judge/holdout.py", "mine")
     with pytest.raises(Refused):
         init("parser.py")
-    assert (
-        project.read("auto-improve-judge/holdout.py") == "mine"
-        and not (project / "auto-improve-judge/inputs.py").exists()
-    )
+    assert project.read("judge/holdout.py") == "mine" and not (project / "judge/inputs.py").exists()
 
 
 def test_the_tests_that_cover_a_function_join_its_oracle(project, init, monkeypatch, tmp_path):
@@ -114,7 +116,7 @@ def test_the_tests_that_cover_a_function_join_its_oracle(project, init, monkeypa
     oracle = yaml.safe_load(project.read("auto-improve.yaml"))["oracle"]
     assert oracle == {"same_as_original": True, "command": "python3 -m pytest -q tests/test_tally.py"}
     assert "tests/test_out.py" in draft.to_do[-1] and not outside.exists()
-    assert set(project.root.rglob("*")) - before == {project / name for name in [*draft.files, "auto-improve-judge"]}
+    assert set(project.root.rglob("*")) - before == {project / name for name in [*draft.files, "judge"]}
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")

@@ -8,10 +8,9 @@ from pathlib import Path
 from autoimprove import bundled
 from autoimprove.errors import Misuse
 from autoimprove.files import read_text
-from autoimprove.observe.scaffold import INPUTS, JUDGE, Draft, stubs
+from autoimprove.observe.scaffold import Draft, in_judge_folder, stubs
 
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
-SANITIZE = f"{JUDGE}/sanitize.sh"
 
 
 def fill(draft: Draft, file: str, driver: str) -> str:
@@ -23,10 +22,11 @@ def fill(draft: Draft, file: str, driver: str) -> str:
     compiler = "cc" if all(name.endswith(".c") for name in sources) else "c++"
     folders = dict.fromkeys([os.path.dirname(sources[0]), *filter(os.path.isdir, ["include"])])
     arguments = shlex.join([*(f"-I{folder}" for folder in folders), *sources, "-lm"])
-    build, inputs = f"{compiler} -O2 -o program {arguments}", f"python3 {INPUTS}"
+    script, sanitize = in_judge_folder("inputs.py"), in_judge_folder("sanitize.sh")
+    build, inputs = f"{compiler} -O2 -o program {arguments}", f"python3 {script}"
     draft.brief["workload"] = {"build": build, "command": "./program", "inputs": inputs}
     draft.brief["oracle"] = {"same_as_original": True}
-    draft.files = {INPUTS: stubs.INPUT_SCRIPT, SANITIZE: read_text(bundled.FOLDER / "recipes" / "sanitize.sh")}
-    draft.to_do.append(f"make {INPUTS} print what real callers send, edge cases and errors included")
+    draft.files = {script: stubs.INPUT_SCRIPT, sanitize: read_text(bundled.FOLDER / "recipes" / "sanitize.sh")}
+    draft.to_do.append(f"make {script} print what real callers send, edge cases and errors included")
     draft.to_do.append("add any other sources and flags to both `workload.build` and `oracle.command`")
-    return f"sh {SANITIZE} {shlex.quote(inputs)} {compiler} {arguments}"
+    return f"sh {sanitize} {shlex.quote(inputs)} {compiler} {arguments}"

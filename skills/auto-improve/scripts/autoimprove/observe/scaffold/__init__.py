@@ -24,8 +24,6 @@ from autoimprove.workloads.text import counts
 
 GOALS = {"time": "faster", "memory": "use less memory", "complexity": "simpler", "grade": "easier to read"}
 GOALS |= {"nodes": "more DRY"}
-JUDGE = "auto-improve-judge"  # no package can have this name, so setuptools does not take the folder for one
-INPUTS, HOLDOUT = f"{JUDGE}/inputs.py", f"{JUDGE}/holdout.py"
 RECORD_INSTEAD = "record real calls with `auto-improve init --from COMMAND`, for a script or tests that make them"
 BUILDS = {".c": "cc -O2 -o program {} -lm", ".cc": "c++ -O2 -o program {}", ".cpp": "c++ -O2 -o program {}"}
 BUILDS |= {".go": "go build -o program {}", ".rs": "rustc -O -o program {}"}
@@ -92,6 +90,12 @@ def _typical_file(target: str) -> str:
     return str(max(files, key=lambda path: suffixes[path.suffix], default=target))
 
 
+def in_judge_folder(name: str) -> str:
+    """Beside a flat layout, setuptools would take `judge` for a second package, and refuse to install."""
+    is_package = any(map(os.path.exists, ("pyproject.toml", "setup.py", "setup.cfg")))
+    return f"{'auto-improve-judge' if is_package else 'judge'}/{name}"
+
+
 def begin(file: str, function: str, metric: str) -> Draft:
     return Draft({"goal": f"Make {function or file} {GOALS.get(metric, 'shorter')}", "target": file, "metric": metric})
 
@@ -142,6 +146,7 @@ def _suite(file: str) -> str:
 
 
 def _add_workload(draft: Draft, file: str, function: str, command: str) -> None:
+    inputs_file, holdout_file = in_judge_folder("inputs.py"), in_judge_folder("holdout.py")
     can_call = not command and file.endswith(FUNCTION_FILES)
     source = read_text(Path(file)) if can_call else ""
     found = signatures.functions(file, source) if can_call else {}
@@ -157,21 +162,21 @@ def _add_workload(draft: Draft, file: str, function: str, command: str) -> None:
             others = ", ".join(list(found)[1:6])
             draft.to_do.append(f"check that `{name}` is the function to measure; the file also has {others}")
         draft.brief["goal"] = draft.brief["goal"].replace(file, name)
-        workload = {"function": f"{file}:{name}", "inputs": f"{INPUTS}:generate"}
-        holdout = f"{HOLDOUT}:generate"
-        draft.files = {INPUTS: stubs.generator(found[name]), HOLDOUT: stubs.HOLDOUT_FUNCTION}
+        workload = {"function": f"{file}:{name}", "inputs": f"{inputs_file}:generate"}
+        holdout = f"{holdout_file}:generate"
+        draft.files = {inputs_file: stubs.generator(found[name]), holdout_file: stubs.HOLDOUT_FUNCTION}
         if unknown := [parameter.name for parameter in found[name] if not stubs.guess(parameter)]:
             draft.to_do.append(
-                f"write `{'`, `'.join(unknown)}` in {INPUTS}; or remove these files and {RECORD_INSTEAD}"
+                f"write `{'`, `'.join(unknown)}` in {inputs_file}; or remove these files and {RECORD_INSTEAD}"
             )
     else:
-        workload = {**({"command": command} if command else _program(file)), "inputs": f"python3 {INPUTS}"}
-        holdout = f"python3 {HOLDOUT}"
-        draft.files = {INPUTS: stubs.INPUT_SCRIPT, HOLDOUT: stubs.HOLDOUT_SCRIPT}
+        workload = {**({"command": command} if command else _program(file)), "inputs": f"python3 {inputs_file}"}
+        holdout = f"python3 {holdout_file}"
+        draft.files = {inputs_file: stubs.INPUT_SCRIPT, holdout_file: stubs.HOLDOUT_SCRIPT}
         draft.to_do.append(f"check `workload` in {FILE_NAME}; the input is on stdin, or in the file `{{input}}`")
     draft.brief |= {"workload": workload, "oracle": {"same_as_original": True}, "holdout": {"inputs": holdout}}
-    draft.to_do.append(f"make {INPUTS} produce what real callers send, edge cases and errors included")
-    draft.to_do.append(f"have {HOLDOUT} written another way, by someone who has not seen {INPUTS}")
+    draft.to_do.append(f"make {inputs_file} produce what real callers send, edge cases and errors included")
+    draft.to_do.append(f"have {holdout_file} written another way, by someone who has not seen {inputs_file}")
 
 
 def _program(file: str) -> dict[str, str]:
