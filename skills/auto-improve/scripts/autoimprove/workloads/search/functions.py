@@ -19,7 +19,7 @@ from autoimprove.workloads.search.call_files import CallFiles
 from autoimprove.workloads.search.coverage import Coverage, changed_lines
 from autoimprove.workloads.search.engine import Corpus, Input, Search, SearchLimit
 from autoimprove.workloads.search.traced_commands import QUICK
-from autoimprove.workloads.search.traced_function import KNOWN_LIMIT, TracedFunction
+from autoimprove.workloads.search.traced_function import KNOWN_LIMIT, TracedFunction, start_together
 from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
@@ -124,6 +124,6 @@ def _search(files: CallFiles, versions: list[Version], generated: list[str]) -> 
         for side, version in zip("ab", versions, strict=False):
             subjects.append(TracedFunction(Sandbox(context, side, strict=True), version, files, known))
             stack.callback(subjects[-1].close)
-            subjects[-1].start()
+        start_together(subjects)
         vocabulary = Vocabulary(versions, rng, subjects[0].imported.masks)
         yield Search([*subjects], known, subjects[0].mutate, files.allowed, vocabulary)

@@ -116,7 +116,7 @@ def _without_punctuation(words: list[Token]) -> list[Token]:
             close = _end_of(words, at + 1)
             neighbours = _texts(words, max(0, at - 1), bool(at)) + _texts(words, close + 1, 1)
             is_needed = close > at + 2 and any(map(BINDS_TIGHTLY.fullmatch, neighbours))
-            if not is_needed and neighbours[: bool(at)] not in ([")"], ["]"]):
+            if not is_needed and neighbours[: bool(at)] not in ([")"], ["]"], ["}"]):
                 dropped.update((at, close))
     ends = list(itertools.accumulate(word.text == ";" for word in words))  # each counts as the end of a line
     return [word._replace(line=word.line + ends[at]) for at, word in enumerate(words) if at not in dropped]

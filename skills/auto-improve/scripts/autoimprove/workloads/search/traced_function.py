@@ -1,7 +1,9 @@
 """A worker that calls one version of the function with coverage on, and is started again if an input kills it."""
 
 import functools
+import itertools
 import random
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -90,19 +92,26 @@ class TracedFunction:
 
     def start(self) -> bool:
         """Whether it is running."""
+        start_together([self])
+        return self._worker is not None
+
+    def starting(self) -> Iterator[None]:
+        """Pauses wherever it would wait for the worker."""
         if not self._worker and self.deaths <= RESTARTS:
             self.sandbox.hold(self.version)
             self._worker = Worker(self.sandbox, "python" if self.files.is_python else "node", fresh_seed())
             order = {"function": self.context.brief.workload.function, "classes": list(self.files.classes.items())}
             try:
+                yield
                 self._worker.receive()
-                loaded = self._worker.ask("search.load", targets=real_paths(self.sandbox, self.version), **order)
+                self._worker.send("search.load", targets=real_paths(self.sandbox, self.version), **order)
+                yield
+                loaded = self._worker.receive()
             except (Rejected, Failure):
                 self.deaths = RESTARTS
                 self._died()
             else:
                 self.imported, self._source = Coverage.of(loaded["trace"]), loaded.get("source", "")
-        return self._worker is not None
 
     def _died(self) -> None:
         self.close()
@@ -113,3 +122,9 @@ class TracedFunction:
         if self._worker:
             self._worker.close()
         self._worker, self._taught = None, False
+
+
+def start_together(functions: list[TracedFunction]) -> None:
+    """Loading takes about as long as a short search, so the workers do it side by side."""
+    for _ in itertools.zip_longest(*(function.starting() for function in functions)):
+        pass

@@ -64,7 +64,11 @@ class PythonMutator(Mutator):
         name = self.rng.choice(list(self.options)) if parameter.kind is parameter.VAR_KEYWORD else parameter.name
         if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
             return (*arguments, self.guess(name, default))
-        return (*arguments, keywords.Keywords({**given, name: self.guess(name, default)}))
+        # Some parameters matter only together. Only those go along whose default shows their type.
+        typed = [p for p in unset if type(p.default) in (bool, int, float) and p.kind is not p.POSITIONAL_ONLY]
+        along = self.rng.sample(typed, self.rng.choice((0, self.rng.randint(0, len(typed)))))
+        more = {other.name: self.guess(other.name, other.default) for other in along}
+        return (*arguments, keywords.Keywords({**more, **given, name: self.guess(name, default)}))
 
 
 class Loaded:
