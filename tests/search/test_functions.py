@@ -243,3 +243,11 @@ def test_without_containment_nothing_is_searched_and_it_says_so(project, monkeyp
     monkeypatch.setattr(process, "can_contain", lambda: False)
     assert challenge(project, ">= 5000", "> 5000").notes == [UNCONTAINED]
     assert challenge(project, "return None", "return 0").reason == "unverified"
+
+
+def test_parameters_that_matter_only_together_are_set_together(project):
+    source = """\
+def work(amounts, code, align=False, offset=0, scale=1):
+    return [amount + align * offset * (scale - 1) for amount in amounts]
+"""
+    assert challenge(begun(project, source), " + align * offset * (scale - 1)", "").reason == "incorrect"

@@ -130,3 +130,9 @@ def test_javascript_that_only_moved_or_was_renamed_is_retained(edit):
 )
 def test_any_other_edit_of_javascript_is_a_change(edit):
     assert not retained("work.js", SCRIPT, edit)
+
+
+def test_a_function_that_is_called_at_once_is_retained_without_its_brackets():
+    script = SCRIPT.replace("|| 1", "|| (function (n) { return n + 1; })(size)")
+    assert retained("work.js", script, swap("(function", "function", "; })(", "; }("))
+    assert not retained("work.js", script, swap("n + 1", "n + 2"))
