@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 
@@ -30,6 +31,14 @@ def clean_environment(tmp_path_factory):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collected():
+    """Loading a model's SDK freezes the garbage of earlier tests, which would keep their stores open."""
+    yield
+    gc.unfreeze()
+    gc.collect()
 
 
 @pytest.fixture

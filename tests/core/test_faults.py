@@ -1,7 +1,9 @@
 """Each fault gets a clear message or a clean recovery."""
 
+import contextlib
 import errno
 import os
+import resource
 import shutil
 import signal
 import sqlite3
@@ -14,7 +16,7 @@ import psutil
 import pytest
 from projects import COMMAND, FAST, PROSE, SLOW, Project
 
-from autoimprove import version
+from autoimprove import process, version
 from autoimprove.audit import examine
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
@@ -176,3 +178,13 @@ def test_the_audit_does_not_read_large_inputs_into_the_harness(project):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * 2**20
+
+
+@pytest.mark.skipif(
+    resource.getrlimit(resource.RLIMIT_NOFILE)[0] < 1200 or sys.platform != "linux", reason="needs poll"
+)
+def test_a_child_is_waited_for_when_over_a_thousand_files_are_open():
+    with contextlib.ExitStack() as stack:
+        for _ in range(1030):
+            stack.enter_context(open(os.devnull))
+        assert process.run(["echo", "done"], timeout=10).stdout == b"done\n"

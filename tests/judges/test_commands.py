@@ -156,7 +156,7 @@ def test_a_hang_is_a_timeout_and_never_a_score(project):
 
 
 def test_tolerance_applies_to_the_decimals_that_a_command_prints(project):
-    mean = 'awk \'{ sum += $1 } END { printf "%%d values, mean %%.%df\\n", NR, sum / 7 + 0.01 }\' "$1"\n'
+    mean = 'awk \'{ sum += $1 } END { printf "%%d values, mean %%.%df\\n", NR, sqrt(sum * sum) / 7 + 4000.01 }\' "$1"\n'
     command(project, mean % 8 + PADDING, oracle={"tolerance": 1e-7}).begin()
     assert verdict(project, mean % 5).reason == "better"
     assert verdict(project, mean % 1).reason == "incorrect"

@@ -143,7 +143,7 @@ def test_plain_init_guesses_neither_a_table_nor_an_object(project, watch):
         scaffold.write("table.py:Page.show", None, "", "")
     assert "--from" in error.value.next_step
     draft = scaffold.write("table.py:render", None, "", "")
-    assert "write `tabular_data`" in draft.to_do[0] and "word(" not in draft.files[scaffold.INPUTS]
+    assert "write `tabular_data`" in draft.to_do[0] and "word(" not in draft.files["judge/inputs.py"]
 
 
 def test_a_data_frame_keeps_its_shape_columns_and_types():

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import itertools
 import os
-import select
 import subprocess
 import threading
 import time
@@ -129,7 +128,7 @@ class Child:
         next_check = time.monotonic() + self.check_every
         while True:
             pause = max(0.0, min(until, next_check) - time.monotonic())
-            ready, _, _ = select.select(self._watched if reply is None else [reply, *self._watched], [], [], pause)
+            ready = system.readable(self._watched if reply is None else [reply, *self._watched], pause)
             if self._log_pipe in ready:
                 self._read_log()
             if self._containment:

@@ -1,11 +1,11 @@
 """Detached work that is not even our descendant, since some shells end a command by walking its tree."""
 
 import os
-import select
 from collections.abc import Sequence
 from typing import IO
 
 from autoimprove.errors import Failure
+from autoimprove.process import system
 from autoimprove.process.command import detach
 
 
@@ -28,7 +28,7 @@ class Orphan:
 
     def exit_code(self, patience: float) -> int | None:
         """None while it is still at work."""
-        if not select.select([self._reports], [], [], patience)[0]:
+        if not system.readable([self._reports], patience):
             return None
         with self._reports:
             return int(self._reports.readline() or 1)

@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import select
+import selectors
 import shutil
 import signal
 import sys
@@ -132,6 +133,14 @@ def peak_bytes_at_exit(usage: resource.struct_rusage) -> int:
         return usage.ru_maxrss
     # Linux starts a child's count at its parent's size, so a smaller figure says nothing.
     return usage.ru_maxrss * 1024 if usage.ru_maxrss * 1024 > peak_bytes(os.getpid()) else 0
+
+
+def readable(files: list[Any], seconds: float | None) -> list[Any]:
+    """`select` fails on a descriptor above 1,023, but macOS's `poll` does not work on every kind of file."""
+    with selectors.PollSelector() if LINUX else selectors.SelectSelector() as selector:
+        for file in files:
+            selector.register(file, selectors.EVENT_READ)
+        return [key.fileobj for key, _ in selector.select(seconds)]
 
 
 def exit_notice(pid: int) -> IO[bytes] | Any:
