@@ -10,7 +10,7 @@ from autoimprove.workloads.base import Evidence
 from autoimprove.workloads.function.untimed_pair import PATIENCE, UntimedPair
 from autoimprove.workloads.scaling import CANDIDATE, ORIGINAL, WAY_OUT
 
-FIRST_SECONDS = {False: 0.005, True: 0.1}  # of calls before the first reading, in a try and at `finish`
+FIRST_SECONDS = {False: 0.005, True: 0.1}  # of calls before the first reading, usually and in a thorough check
 STEP_CALLS = (4, 1000)  # the fewest and the most between two readings
 MOST_CALLS, MOST_SECONDS, MOST_BYTES = 20_000, 10.0, 256 * 2**20  # what is still growing by then is a leak
 NOISE_BYTES = 1024  # an interpreter's own caches settle by about this much
@@ -51,7 +51,8 @@ def check(pair: UntimedPair, usual: tuple[float, float]) -> Evidence:
 
 
 def _watch(pair: UntimedPair, side: int, call_seconds: float, allowed_rate: float) -> Held:
-    fewest = max(STEP_CALLS[0], int(FIRST_SECONDS[pair.context.holdout] / max(call_seconds, 1e-7)))
+    thorough = pair.context.holdout or pair.language == "node"  # whose heap is noisy, and whose first calls are slow
+    fewest = max(STEP_CALLS[0], int(FIRST_SECONDS[thorough] / max(call_seconds, 1e-7)))
     until = time.monotonic() + MOST_SECONDS
     _weigh(pair, side)
     peaks: dict[int, int] = {}  # by the calls so far; peaks, since some caches are emptied when they are full
