@@ -21,12 +21,16 @@ class UntimedPair:
         self.language = runtimes.language_of(self.context.brief.workload.function)
         self.seed = fresh_seed()
         self._workers: dict[int, Worker] = {}
+        self._loading: set[int] = set()
 
     def worker(self, side: int) -> Worker:
-        if side not in self._workers:
-            sandbox = Sandbox(self.context, "ob"[side], strict=True)
-            sandbox.hold(self.versions[side])
-            self._workers[side] = Worker(sandbox, self.language, self.seed, self.context.brief.workload.function)
+        for missing in {0, 1} - self._workers.keys():  # both, so that they load side by side
+            sandbox = Sandbox(self.context, "ob"[missing], strict=True)
+            sandbox.hold(self.versions[missing])
+            self._workers[missing] = Worker(sandbox, self.language, self.seed, self.context.brief.workload.function)
+            self._loading.add(missing)
+        if side in self._loading:
+            self._loading.remove(side)
             self._workers[side].receive()
         return self._workers[side]
 
