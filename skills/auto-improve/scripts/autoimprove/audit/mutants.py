@@ -16,6 +16,7 @@ from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function.worker import Worker
 from autoimprove.workloads.function.workload import FunctionWorkload
 from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.search.coverage import real_paths
 from autoimprove.workloads.text import metrics
 
 SECONDS = 1.5  # no mutant is begun after this, or after four times this if each must run the tests
@@ -82,7 +83,7 @@ def _rehearsal(probe: Probe) -> Iterator[Callable[[str, bytes], bool | None]]:
     workload = FunctionWorkload(probe.strict_judge.context)
     sandbox = Sandbox(workload.context, "a", strict=True)
     sandbox.hold(probe.original)
-    paths = {name: path for path, name in reach.real_paths(sandbox).items()}
+    paths = {name: path for path, name in real_paths(sandbox, probe.original).items()}
     with contextlib.closing(workload), Worker(sandbox, "python", fresh_seed(), workload.function) as worker:
         files, slice_seconds = reach.slices(workload, SECONDS / 8)
         worker.receive()

@@ -1,6 +1,5 @@
 """What the audit's checks share: a judge to experiment on, and a place for what they find."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any, Self
@@ -10,7 +9,6 @@ from autoimprove.errors import NotReady, Problem, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline
 from autoimprove.judges.code import CodeJudge
-from autoimprove.state import State
 from autoimprove.version import Version
 from autoimprove.wording import listing
 from autoimprove.workloads import writes
@@ -44,7 +42,7 @@ class Probe:
 
     def new_judge(self, **changes: Any) -> CodeJudge:
         """With a copy of the run's state, so that what sabotage teaches the judge is forgotten."""
-        judge = judge_for(dataclasses.replace(self.context, state=State(self.context.state.rows()), **changes))
+        judge = judge_for(self.context.with_own_state(**changes))
         assert isinstance(judge, CodeJudge)
         return judge
 
@@ -99,8 +97,7 @@ class Probe:
             self.strict_judge.workload.trial(self.original, self.original, fresh_seed(), self.brief.metric.label)
 
     def can_run_broken_code(self) -> bool:
-        runs_anything = self.brief.runs_code or self.brief.oracle.command or self.brief.workload.build
-        if runs_anything and not process.can_contain():
+        if self.brief.runs_anything and not process.can_contain():
             self.note(UNCONTAINED)
             return False
         return True

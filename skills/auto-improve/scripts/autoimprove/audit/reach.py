@@ -8,7 +8,6 @@ from autoimprove.audit.probe import Probe
 from autoimprove.wording import listing
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function.workload import FunctionWorkload
-from autoimprove.workloads.sandbox import Sandbox
 from autoimprove.workloads.search import coverage, functions, traced_commands, unreached
 from autoimprove.workloads.search.branches import Branch, unreached_branches
 from autoimprove.workloads.search.call_files import CallFiles
@@ -67,7 +66,3 @@ def slices(workload: FunctionWorkload, seconds: float) -> tuple[list[str], float
     generated = workload.request_inputs(fresh_seed(), calls, count, SECONDS).receive()["files"]
     searched = CallFiles(workload.input_generator).write(functions.corpus_of(workload.context).get().calls())
     return [*generated, *searched], calls * each
-
-
-def real_paths(sandbox: Sandbox) -> dict[str, str]:
-    return coverage.real_paths(sandbox, sandbox.context.original)

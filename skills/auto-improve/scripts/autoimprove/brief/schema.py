@@ -123,6 +123,11 @@ class Brief(Struct, kw_only=True):
         return bool(self.workload.function or self.workload.command)
 
     @property
+    def runs_anything(self) -> bool:
+        """Tests and a build count too."""
+        return bool(self.runs_code or self.oracle.command or self.workload.build)
+
+    @property
     def kind(self) -> str:
         """A name for people and for the ledger. Code asks the questions above."""
         if self.is_prompt:

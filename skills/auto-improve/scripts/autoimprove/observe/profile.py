@@ -1,9 +1,6 @@
 """Where the time or the memory goes: in any command, or in the workload of a run."""
 
 import contextlib
-import dataclasses
-import os
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,11 +10,10 @@ from autoimprove.brief import FILE_NAME, Brief
 from autoimprove.errors import Failure, Rejected
 from autoimprove.observe.call_graph import CallGraph
 from autoimprove.project import isolation
-from autoimprove.project.frozen import Frozen
 from autoimprove.project.inventory import Inventory
 from autoimprove.project.layout import Project
 from autoimprove.run import profiles
-from autoimprove.run.session import FROZEN, Session
+from autoimprove.run.session import Session, temporary_frozen
 from autoimprove.state import State
 from autoimprove.version import Version
 from autoimprove.workloads.command.runner import Runner, fill_in
@@ -38,13 +34,9 @@ def project_here() -> Iterator[Context]:
     """The project around the present folder, frozen for a while, with no brief and no run."""
     project = Project.around(Path(FILE_NAME), Brief())
     isolation.require_bounded(project)
-    with tempfile.TemporaryDirectory() as folder:
-        frozen, inventory = Frozen(Path(folder, FROZEN), project.root, os.urandom(6).hex()), Inventory(project)
-        try:
-            frozen.fill((entry, inventory.content(entry)) for entry in inventory.entries())
-            yield Context(project.brief, project.folder, frozen, Version({}), State())
-        finally:
-            frozen.discard_copies()
+    inventory = Inventory(project)
+    with temporary_frozen(project.root, ((entry, inventory.content(entry)) for entry in inventory.entries())) as frozen:
+        yield Context(project.brief, project.folder, frozen, Version({}), State())
 
 
 def _of_command(
@@ -77,7 +69,7 @@ def take_profile(session: Session, patience: float) -> None:
     context = session.context()
     deadline = min(context.deadline, time.monotonic() + patience)
     # The state is a copy, so that a profiler's slowness teaches the judge nothing.
-    context = dataclasses.replace(context, deadline=deadline, state=State(store.state.rows()))
+    context = context.with_own_state(deadline=deadline)
     try:
         spots = of_workload(context, session.incumbent, memory, seconds).hot_spots()
     except (Rejected, Failure):

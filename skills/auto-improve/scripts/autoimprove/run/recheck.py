@@ -1,10 +1,7 @@
 """Run the oracle on the project as it is now, which may no longer be the one that was frozen at `start`."""
 
-import contextlib
-import dataclasses
 import math
 import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +9,11 @@ from typing import NamedTuple
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.project import git
-from autoimprove.project.frozen import Entry, Frozen
+from autoimprove.project.frozen import Entry
 from autoimprove.project.inventory import Inventory
 from autoimprove.run import watch
-from autoimprove.run.session import Session
+from autoimprove.run.session import Session, temporary_frozen
 from autoimprove.run.store import Store
-from autoimprove.state import State
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
 
@@ -30,11 +26,11 @@ class Breakage(NamedTuple):
 def breakage(session: Session, version: Version, as_committed_in: Path | None = None) -> Breakage | None:
     """On the working tree, or on that tree less whatever is uncommitted in the given repository."""
     store, brief = session.store, session.store.run.brief
-    if not (brief.runs_code or brief.oracle.command or brief.workload.build):
+    if not brief.runs_anything:
         return None  # nothing but the target is read
     session.say("checking the result on the project as it is now")
-    contents = _contents(store, as_committed_in)
-    with _context(session, contents) as context:
+    with temporary_frozen(store.root, _contents(store, as_committed_in)) as frozen:
+        context = session.context(frozen=frozen).with_own_state(deadline=math.inf)
         why = _failure(context, version)
         return Breakage(why, bool(_failure(context, session.original))) if why else None
 
@@ -48,19 +44,6 @@ def _failure(context: Context, version: Version) -> str:
     except Failure as failure:  # such as an input generator that no longer loads
         return failure.message
     return ""
-
-
-@contextlib.contextmanager
-def _context(session: Session, contents: Iterator[tuple[Entry, bytes]]) -> Iterator[Context]:
-    store = session.store
-    with tempfile.TemporaryDirectory() as folder:
-        frozen = Frozen(Path(folder, "frozen.sqlite"), store.root, os.urandom(6).hex())
-        try:
-            frozen.fill(contents)
-            state = State(store.state.rows())  # what is learnt here is not the run's
-            yield dataclasses.replace(session.context(frozen=frozen), state=state, deadline=math.inf)
-        finally:
-            frozen.discard_copies()
 
 
 def _contents(store: Store, repository: Path | None) -> Iterator[tuple[Entry, bytes]]:

@@ -4,14 +4,15 @@ import contextlib
 import functools
 import math
 import os
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from autoimprove.errors import Failure
 from autoimprove.files import draft_of
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Judge
-from autoimprove.project.frozen import Frozen
+from autoimprove.project.frozen import Entry, Frozen
 from autoimprove.run import budget, commits, lock, open_runs, runs
 from autoimprove.run.store import Store
 from autoimprove.version import FileState, Version
@@ -19,6 +20,18 @@ from autoimprove.workloads.context import Context
 
 Say = Callable[[str], None]
 FROZEN = "frozen.sqlite"
+
+
+@contextlib.contextmanager
+def temporary_frozen(root: Path, contents: Iterable[tuple[Entry, bytes]]) -> Iterator[Frozen]:
+    """A frozen project that belongs to no run."""
+    with tempfile.TemporaryDirectory() as folder:
+        frozen = Frozen(Path(folder, FROZEN), root, os.urandom(6).hex())
+        try:
+            frozen.fill(contents)
+            yield frozen
+        finally:
+            frozen.discard_copies()
 
 
 def quiet(line: str) -> None:

@@ -27,9 +27,6 @@ class MeanGain(NamedTuple):
     mean: float
     error: float
 
-    def trails(self, other: "MeanGain") -> bool:
-        return other.mean - self.mean > SURE * math.hypot(self.error, other.error)
-
 
 class Bar(NamedTuple):
     """What a leader must show to be worth confirming."""

@@ -4,7 +4,8 @@ import math
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from autoimprove.brief import Brief
 from autoimprove.errors import Rejected
@@ -37,6 +38,10 @@ class Context:
     @property
     def calibration(self) -> Calibration:
         return Calibration(self.state)
+
+    def with_own_state(self, **changes: Any) -> Self:
+        """A copy whose state is in memory only, so that what it learns is not the run's."""
+        return replace(self, state=State(self.state.rows()), **changes)
 
     def path(self, name: str) -> str:
         """A path in the brief, as a path from the project's root."""

@@ -8,7 +8,7 @@ from typing import Any
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.function.worker import Answer, Worker
-from autoimprove.workloads.sandbox import Sandbox
+from autoimprove.workloads.sandbox import Sandbox, scratch_folder
 
 BATCH_BYTES = 32 * 2**20  # of the inputs for one pair of workers, which each hold them all in memory
 
@@ -16,8 +16,7 @@ BATCH_BYTES = 32 * 2**20  # of the inputs for one pair of workers, which each ho
 class InputGenerator:
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox, self.context = sandbox, sandbox.context
-        self.scratch = sandbox.context.frozen.workspace / f"{sandbox.context.lane}-inputs"
-        self.scratch.mkdir(parents=True, exist_ok=True)
+        self.scratch = scratch_folder(sandbox.context, "inputs")
         self._workers: dict[str, Worker] = {}
 
     def worker(self, reference: str) -> Worker:

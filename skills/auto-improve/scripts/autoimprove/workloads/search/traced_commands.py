@@ -12,7 +12,6 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from autoimprove.errors import Failure, Rejected
-from autoimprove.state import State
 from autoimprove.workloads.command.workload import CommandWorkload
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import runtimes
@@ -75,7 +74,7 @@ def _limited(context: Context, step: str) -> Context:
     """With a copy of the state, so that the slow traced run does not change the time limits."""
     seconds = 30 + SLOWDOWN * (context.calibration.step_seconds.get(step) or 0)
     deadline = min(context.deadline, time.monotonic() + seconds)
-    return dataclasses.replace(context, state=State(context.state.rows()), deadline=deadline, holdout=False)
+    return context.with_own_state(deadline=deadline, holdout=False)
 
 
 def _learnt(context: Context, source: str, run: Callable[[str], bool]) -> Coverage | None:

@@ -18,8 +18,7 @@ def backend_for(session: Session, ray: str | None = None, slots: int | None = No
         from autoimprove.run.rounds.backends.cluster import Cluster
 
         return Cluster(session, ray)
-    runs_nothing = not (brief.runs_code or brief.oracle.command or brief.workload.build)
     count = slots or (1 if SlotLimits(session.store.state).clashed.get() else slots_for(brief.resources))
-    if runs_nothing or count == 1:
+    if not brief.runs_anything or count == 1:
         return InProcess(session)
     return Local(session, count, chosen=bool(slots or brief.resources.cpus))
