@@ -18,13 +18,13 @@ def final_tries(store: Store) -> list[Try]:
     """The kept tries that are part of the version left in place."""
     outcome, kept = outcome_of(store), store.with_reason("better")
     last = max((made.number for made in kept if made.candidate == outcome.version), default=0)
-    return [made for made in kept if made.number <= last and outcome.outcome == "improved"]
+    return [made for made in kept if made.number <= last and outcome.is_applied]
 
 
 def checked(store: Store) -> list[str]:
     """What the final version was checked on, and what was left out."""
     outcome = outcome_of(store)
-    return outcome.verdict.checked if outcome.verdict and outcome.outcome == "improved" else []
+    return outcome.verdict.checked if outcome.verdict and outcome.is_applied else []
 
 
 def judges_notes(store: Store) -> list[str]:
@@ -51,6 +51,6 @@ def caveats(store: Store) -> list[str]:
     has_holdout = brief.holdout.inputs or brief.holdout.command or brief.workload.record
     if outcome.verdict and brief.runs_code and not has_holdout:
         notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
-    if outcome.outcome == "improved" and brief.oracle.must_keep:
+    if outcome.is_applied and brief.oracle.must_keep:
         notes.append("the oracle checks wording, not meaning: read the result before you use it")
     return list(dict.fromkeys(notes))

@@ -11,6 +11,7 @@ from autoimprove.run import budget
 from autoimprove.run.store import Store
 
 HEADLINES = {
+    "unproved": "unproved: the best version is in place, but no gain is claimed",
     "no-improvement": "no real improvement found; the original is in place",
     "failed-holdout": "failed the holdout; the original is back in place",
     "aborted": "aborted; the original is back in place",
@@ -21,8 +22,7 @@ COLUMNS = ("try", "verdict", "reason", "gain", "low", "high", "before", "after",
 
 def publish(store: Store) -> View:
     run, outcome = store.run, evidence.outcome_of(store)
-    improved = outcome.outcome == "improved"
-    patch = store.version(run.original).diff(store.version(outcome.version if improved else run.incumbent))
+    patch = store.version(run.original).diff(store.version(outcome.version if outcome.is_applied else run.incumbent))
     report, patch_file = store.folder / "report.md", store.folder / "final.patch"
     write_results(store)
     write_atomically(report, _markdown(store, patch).encode(errors="replace"))
@@ -31,7 +31,7 @@ def publish(store: Store) -> View:
     notes, checked = evidence.caveats(store), evidence.checked(store)
     lines = [_headline(store), *map(figures.indented, notes), *screens.checked_lines(checked, in_full=True)]
     lines.append(_effort(store))
-    if patch and not improved:
+    if patch and not outcome.is_applied:
         lines.append(f"what had been kept is in {os.path.relpath(patch_file)}")
     if outcome.commit:
         lines.append(f"committed as {outcome.commit}")
@@ -98,7 +98,7 @@ def _markdown(store: Store, patch: bytes) -> str:
     parts.append("\n".join(["| Try | Verdict | Reason | Gain | Note |", "|---|---|---|---|---|", *rows]))
     parts += [f"Try {t.number}:\n\n{_fenced(t.verdict.why)}" for t in tries if t.verdict.why]
     if patch:
-        title = "## Diff" if evidence.outcome_of(store).outcome == "improved" else "## Diff (not applied)"
+        title = "## Diff" if evidence.outcome_of(store).is_applied else "## Diff (not applied)"
         parts += [title, _fenced(patch.decode(errors="replace"), "diff")]
     return "\n\n".join(parts) + "\n"
 

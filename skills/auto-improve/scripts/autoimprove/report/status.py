@@ -32,11 +32,11 @@ def describe(store: Store) -> View:
         )
     if baseline:
         values = f"{figures.amount(baseline.value, metric)} at start, {figures.amount(run.value, metric)} now"
-        lines.append(
-            f"{metric.label} ({metric.better} is better): {values}; smallest detectable gain {baseline.detectable:.1%}"
-        )
+        reach = f"; smallest detectable gain {baseline.detectable:.1%}" if baseline.detectable else ""
+        lines.append(f"{metric.label} ({metric.better} is better): {values}{reach}")
     if run.outcome and run.outcome.verdict:
-        lines.append(f"{'holdout' if run.targets else 'result'}: {figures.change(run.outcome.verdict, metric)}")
+        label = "holdout" if run.targets and state != "unproved" else "result"
+        lines.append(f"{label}: {figures.change(run.outcome.verdict, metric)}")
     lines.append(f"used: {usage}; {kept} kept")
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:

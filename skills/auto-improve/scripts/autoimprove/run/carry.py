@@ -58,7 +58,7 @@ def carry(old: Store, brief_file: Path, examine: start.Examine, say: Say) -> Car
 
 def _hand_over(old: Store) -> Handover:
     run, outcome = old.run, old.run.outcome
-    result = old.version(outcome.version if outcome and outcome.outcome == "improved" else run.incumbent)
+    result = old.version(outcome.version if outcome and outcome.is_applied else run.incumbent)
     kept = old.version(outcome.rewritten) if outcome and outcome.rewritten and not outcome.commit else result
     original, base = commits.floor(old), commits.merge_base(old)
     merged = merge(base, original, kept)

@@ -10,6 +10,8 @@ from autoimprove.run.session import Session, on
 from autoimprove.run.store import Store
 from autoimprove.version import Version
 
+OUTCOMES = {"better": "improved", "unproved": "unproved"}  # of the verdicts that leave a kept version in place
+
 
 def finish(session: Session) -> Outcome:
     """The holdout is consulted once: a finished run gives its stored outcome."""
@@ -34,8 +36,8 @@ def _on_holdout(session: Session) -> Outcome:
                 break  # falling back further would undo a commit
             continue
         outcome.notes += outcome.verdict.notes
-        if outcome.verdict.keep:
-            outcome.outcome, outcome.version = "improved", made.candidate
+        if outcome.verdict.reason in OUTCOMES:
+            outcome.outcome, outcome.version = OUTCOMES[outcome.verdict.reason], made.candidate
             if made is not kept[-1]:
                 outcome.notes.append(f"fell back to try {made.number}, the latest kept version that is right")
         else:
@@ -50,7 +52,7 @@ def _conclude(session: Session, version: Version) -> Verdict:
     with session.judge(holdout=True) as judge:
         verdict = judge.conclude(version)
     run = session.store.run
-    if verdict.keep and run.last_commit and run.last_commit != run.first_commit:
+    if verdict.reason in OUTCOMES and run.last_commit and run.last_commit != run.first_commit:
         from autoimprove.run import recheck
 
         broken, where = recheck.breakage(session, version), "with what has been committed since `start`"
@@ -92,6 +94,8 @@ def close(session: Session, outcome: Outcome) -> Outcome:
 
 def commit(session: Session, message: str) -> None:
     outcome = session.store.run.outcome
+    if outcome and outcome.outcome == "unproved":
+        session.say("nothing was committed, since the gain is unproved; commit it by hand if you want it")
     if outcome and outcome.outcome == "improved" and not outcome.commit:
         from autoimprove.run import final_commit
 

@@ -15,12 +15,17 @@ class Moment(Struct):
 
 
 class Outcome(Struct, kw_only=True):
-    outcome: str  # improved, no-improvement, failed-holdout, aborted or carried
+    outcome: str  # improved, unproved, no-improvement, failed-holdout, aborted or carried
     version: str  # what the target was left as
     verdict: Verdict | None = None  # of the comparison on the holdout
     notes: list[str] = []
     commit: str = ""
     rewritten: str = ""  # the version that a commit hook made of `version`
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether the target was left as a kept version."""
+        return self.outcome in ("improved", "unproved")
 
 
 class Run(Struct, kw_only=True):
