@@ -11,7 +11,7 @@ from autoimprove.workloads.prompt import cache
 from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.grading import Graded, Scheme
 from autoimprove.workloads.prompt.scorers import folded
-from autoimprove.workloads.prompt.template import Template
+from autoimprove.workloads.prompt.template import Prompt, Template
 
 RUBRIC_SYSTEM = """\
 You check one answer. You get a JSON object with the `input` that was answered, the `answer`, a yes/no `criterion`
@@ -38,8 +38,9 @@ class Evaluator:
         self.max_tokens, self.progress, self.before_call = max_tokens, progress, before_call
         self._has_rubric = any(scorer.kind == "rubric" for scorer in scheme.scorers.values())
 
-    def grade(self, template: Template, rows: Sequence[Row], draw: str = "") -> list[Graded]:
+    def grade(self, template: Prompt, rows: Sequence[Row], draw: str = "") -> list[Graded]:
         """Replies are reused within a `draw`, and sampled afresh in another."""
+        assert isinstance(template, Template)
         template.check(rows)
         seen: Counter[bytes] = Counter()
         keys = []
@@ -80,26 +81,29 @@ class Evaluator:
         by_name = {folded(name): value for name, value in answer.items()}
         got = {field: answer.get(field, by_name[folded(field)]) for field in row.expected if folded(field) in by_name}
         marks = dict.fromkeys(row.expected, 0.0)
-        usd = reply.charged
+        usd, reasons = reply.charged, {}
         for field, value in got.items():
             scorer, expected = self.scheme.scorers[field], row.expected[field]
             if scorer.kind == "rubric" and None not in (value, expected):
-                marks[field], fee = self._ask_rubric(row, scorer.argument, expected, value, key)
+                marks[field], reasons[field], fee = self._ask_rubric(row, scorer.argument, expected, value, key)
                 usd += fee
             else:
                 marks[field] = scorer.score(expected, value)
-        return Graded(row, reply, got, marks, error, cached, usd)
+        return Graded(row, reply, got, marks, error, cached, usd, {f: why for f, why in reasons.items() if why})
 
-    def _ask_rubric(self, row: Row, question: str, expected: Any, answer: Any, sample: bytes) -> tuple[float, float]:
-        """The mark, and its cost."""
+    def _ask_rubric(
+        self, row: Row, question: str, expected: Any, answer: Any, sample: bytes
+    ) -> tuple[float, str, float]:
+        """The mark, its reason and its cost."""
         terms = {"criterion": question, "reference": expected} if question else {"criterion": expected}
         request = Request(as_text({"input": row.inputs, "answer": answer, **terms}), RUBRIC_SYSTEM, (), MAX_TOKENS)
         key = cache.key(self.rubric_model, request, sample.hex())
         for _ in range(RUBRIC_ATTEMPTS):
             reply = self.replies.get(key) or self.rubric_model.call(request)
-            if (verdict := folded(read(reply, ["pass"])[0].get("pass"))) in VERDICTS:
+            ruling = read(reply, ["pass"])[0]
+            if (verdict := folded(ruling.get("pass"))) in VERDICTS:
                 self.replies.put(key, reply)
-                return VERDICTS[verdict], reply.charged
+                return VERDICTS[verdict], as_text(ruling.get("reason") or ""), reply.charged
         raise ModelFailure(
             f"{row.place}: {self.rubric_model.name} gave no yes or no on the rubric", "use a stronger one"
         )

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,11 +32,23 @@ class Row(msgspec.Struct, frozen=True):
         inputs = {key: value for key, value in record.items() if not is_output(key)}
         return cls(place, inputs, {key[len(PREFIX) :]: value for key, value in record.items() if is_output(key)})
 
+    def input(self, name: str, default: Any = "") -> Any:
+        return self.inputs[key] if (key := named(name, self.inputs)) is not None else default
+
 
 class EvalSet(NamedTuple):
     rows: list[Row]  # those with something to compare
     fields: list[str]
     skipped: int
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def named(name: str, names: Collection[str]) -> str | None:
+    """The one of `names` that is meant, whatever its letter case and spacing."""
+    return name if name in names else next((other for other in names if snake_case(other) == snake_case(name)), None)
 
 
 def is_output(key: str) -> bool:

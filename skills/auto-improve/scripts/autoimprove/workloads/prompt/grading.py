@@ -15,12 +15,13 @@ from autoimprove.workloads.prompt.scorers import Scorer
 
 class Graded(msgspec.Struct):
     row: Row
-    reply: Reply
+    reply: Reply  # its `text` is whole
     got: dict[str, Any]  # the expected fields that the reply has
     marks: dict[str, float]
     error: str  # why the reply was unusable, if it was
     cached: bool
     usd: float  # what the reply and its rubrics cost when they were new
+    reasons: dict[str, str] = {}  # by field, where a rubric or the user's scorer said why
 
 
 class Scheme:

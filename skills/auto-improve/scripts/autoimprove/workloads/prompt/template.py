@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 from autoimprove import files
 from autoimprove.errors import Failure
@@ -17,6 +17,18 @@ FENCE_OR_HEADING = re.compile(r"^(```|~~~)[^`\n]*\n(?s:.*?)^\1|^ {0,3}##[ \t]+(s
 
 class BadPrompt(Failure):
     pass
+
+
+class Prompt(Protocol):
+    """What is scored: a template, or a file that the user's own function reads."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def fields(self) -> list[str]: ...
+
+    def check(self, rows: Iterable[Row]) -> None: ...
 
 
 class Template(NamedTuple):
@@ -44,8 +56,13 @@ class Template(NamedTuple):
         return template
 
     @property
+    def text(self) -> str:
+        """All that is sent."""
+        return "\n".join(self)
+
+    @property
     def fields(self) -> list[str]:
-        return list(dict.fromkeys(PLACEHOLDER.findall(f"{self.system}\n{self.user}")))
+        return list(dict.fromkeys(PLACEHOLDER.findall(self.text)))
 
     def check(self, rows: Iterable[Row]) -> None:
         """Before any call is paid for."""
