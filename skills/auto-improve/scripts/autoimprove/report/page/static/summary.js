@@ -21,6 +21,10 @@ function result(head, tries) {
   if (head.outcome?.name === "improved") {
     return figure("Gain on the holdout", h("strong.good", percent(verdict.gain)), h("p", measured));
   }
+  if (head.outcome?.name === "unproved") {
+    const detail = dotted("The best version is in place, but no gain is claimed", measured);
+    return figure("Result", h("strong.wordy", "Unproved"), h("p", detail));
+  }
   if (head.outcome) {
     const tone = head.outcome.name === "failed-holdout" ? "bad" : "";
     const target = head.outcome.restored ? "The original is in place" : "The target is left as it stood";
