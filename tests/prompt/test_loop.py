@@ -8,6 +8,7 @@ from fake_models import Answer
 
 from autoimprove.propose.base import Briefing, NoProposal
 from autoimprove.propose.model import ModelProposer
+from autoimprove.propose.study import failure_report
 from autoimprove.run.session import opened
 
 NAIVE = "## System\nPlease be so kind as to label the following text with great care. Use JSON.\n## User\n{{text}}\n"
@@ -58,16 +59,18 @@ def test_a_real_gain_is_kept_and_confirmed_on_rows_never_sent_before(begin, atte
     before, server.calls = asked(server), []
     final = command("finish", "--json").data
     assert (final["outcome"], final["after"]) == ("improved", 1) and final["interval"][0] > 0
-    assert len(asked(server)) == 24 and not asked(server) & before
+    assert len(asked(server)) == 18 and not asked(server) & before
     assert "by the rule" in Path("prompt.md").read_text()
 
 
-def test_a_winner_is_sampled_afresh_before_it_defends_its_place(begin, attempt):
-    server, _ = begin()
-    attempt("care.", "care, by the rule.")
-    winner, server.calls = server.calls[-1].system, []
-    attempt("great", "utmost")
-    assert sum(call.system == winner for call in server.calls) >= 20
+def test_each_try_draws_its_own_rows_and_a_clear_loss_stops_after_twenty(begin, attempt):
+    server, _ = begin(count=100, prompt=NAIVE.replace("care.", "care, by the rule."))
+    batches = []
+    for word in ("words", "prose"):
+        server.calls = []
+        assert attempt("JSON", word)["reason"] == "worse"
+        batches.append(asked(server))
+    assert [len(batch) for batch in batches] == [20, 20] and batches[0] != batches[1]
 
 
 def test_a_baseline_is_paid_for_once_but_a_later_run_draws_its_own(serve, write, attempt, command):
@@ -88,9 +91,9 @@ def test_only_open_rows_reach_the_proposer(begin, attempt, command):
     begin()
     shown = command("evaluate", "--json").data
     open_failures = {failure["row"] for failure in shown["failures"]}
-    assert shown["total"] == shown["cached"] == 12 and open_failures
+    assert shown["total"] == shown["cached"] == 42 and open_failures
     kept = attempt("care.", "care, by the rule.")
-    assert set(re.findall(r"eval_set.jsonl:\d+", json.dumps(kept))) == open_failures and not kept["details"]["broken"]
+    assert set() < set(re.findall(r"eval_set.jsonl:\d+", json.dumps(kept))) <= open_failures
     command("abort")
     assert command("evaluate", "--json").data["total"] == 60
 
@@ -121,23 +124,47 @@ def test_an_outage_is_no_verdict_and_the_edit_stays(begin, attempt, command, mon
     assert (again["try"], again["verdict"]) == (1, "keep")
 
 
-def test_twenty_rows_run_and_say_what_they_can_prove_but_ten_cannot(begin, command):
-    notes = " ".join(begin(count=20)[1]["notes"])
-    assert "4 rows are open to study, 8 decide keeps and 8 are sealed" in notes
-    assert re.search(r"under 0.62 hardly ever; about \d+ rows would prove", notes)
-    command("abort")
-    Path("auto-improve.yaml").unlink()
-    assert begin(count=10)[1]["problems"][0]["pillar"] == "oracle"
+def test_twenty_rows_end_with_the_best_prompt_in_place_and_no_claim(begin, attempt, command):
+    started = begin(count=20)[1]
+    assert not started["baseline"]["detectable"] and "`unproved`" in " ".join(started["notes"])
+    assert "detectable" not in command("status").stdout
+    assert attempt("care.", "care, by the rule.")["verdict"] == "keep"
+    final = command("finish", "--commit", "--json").data
+    assert [final[key] for key in ("outcome", "before", "after", "interval")] == ["unproved", 0.25, 1, None]
+    assert re.search(r"fixed 15: eval_set.* broken 0 .* about 40 rows would prove", " ".join(final["notes"]))
+    assert "by the rule" in Path("prompt.md").read_text() and not final["commit"]
+    assert "not applied" not in Path(final["report"]).read_text()
 
 
-def test_a_prompt_shrinks_only_while_its_score_holds(begin, attempt, command, monkeypatch):
+@pytest.mark.parametrize(
+    ("sealed_rows", "outcome"), [("do not move", "unproved"), ("stray once", "unproved"), ("break", "no-improvement")]
+)
+def test_a_gain_on_open_rows_stays_unless_the_sealed_ones_speak_against_it(
+    begin, attempt, command, sealed_rows, outcome
+):
+    server, _ = begin()
+    assert attempt("care.", "care, by the rule.")["verdict"] == "keep"
+    strays = iter(["no"] * {"do not move": 0, "stray once": 1, "break": 999}[sealed_rows])
+    server.script = lambda call: {"label": next(strays, "yes") if "the rule" in call.system else "yes"}
+    final = command("finish", "--json").data
+    assert final["outcome"] == outcome and ("the rule" in Path("prompt.md").read_text()) == (outcome == "unproved")
+    assert ("rows would prove" in " ".join(final["notes"])) == (outcome == "unproved")
+
+
+def test_no_rise_is_promised_that_the_score_has_no_room_for(begin):
+    notes = begin(lambda call: {"label": "no" if call.user.endswith("7") else "yes"})[1]["notes"]
+    assert max(map(float, re.findall(r"rise of ([\d.]+)", " ".join(notes)))) < 0.15
+
+
+@pytest.mark.parametrize(("count", "outcome"), [(60, "unproved"), (150, "improved")])
+def test_a_prompt_shrinks_only_while_its_score_holds(begin, attempt, command, monkeypatch, count, outcome):
     monkeypatch.setattr("autoimprove.workloads.text.counts.tokens", lambda text: len(text.split()))  # needs no download
-    begin(options=["--metric", "tokens"])
+    begin(count=count, options=["--metric", "tokens"])
     assert attempt("Use JSON.", "")["reason"] == "guard"
     assert attempt("care", "care and attention to each word")["reason"] == "worse"
     assert attempt("Please be so kind as to label", "Label")["verdict"] == "keep"
     final = command("finish", "--json").data
-    assert final["outcome"] == "improved" and final["gain"] > 0.15
+    assert final["outcome"] == outcome and final["gain"] > 0.15 and "Please" not in Path("prompt.md").read_text()
 
 
 def test_a_blind_eval_with_its_own_scorer_can_refuse_the_gain(serve, begin, attempt, command):
@@ -184,7 +211,21 @@ def test_a_model_proposes_from_the_failures(begin, command):
             proposer.propose(briefing)
     assert (proposal.note, proposal.usd) == ("State it", 0.001)
     assert proposal.version.files["prompt.md"].data == better.replace("\n", "\r\n").encode()
-    assert set(re.findall(r"eval_set.jsonl:\d+", server.calls[0].user)) == open_failures
+    first, second = (set(re.findall(r"eval_set.jsonl:\d+", call.user)) for call in server.calls)
+    assert len(first) == 10 and first != second and first | second <= open_failures
+
+
+def test_a_proposer_sees_a_failure_whole_with_the_reply_and_the_scorers_reason(serve, write, command):
+    row = {"context": "Filler.\n" * 500, "question": "Who\u2028wrote it?", "expected_answer": "Is it a name?"}
+    write([row], "## User\n{{context}} {{question}}\n")
+    judged = {"pass": False, "reason": "It is a place."}
+    serve(lambda call: judged if "criterion" in call.user else 'I guess {"answer": "Paris"}')
+    command("init", "--model", "openai:m", "--scorer", "answer=rubric")
+    command("start")
+    with opened(Path(), "test") as session:
+        told = failure_report(session, session.incumbent)
+    assert told.count("Filler.") == 500 and r'input question: "Who\u2028wrote it?"' in told
+    assert "I guess" in told and "Is it a name?" in told and "It is a place." in told
 
 
 @pytest.mark.parametrize("line", ["oracle: {same_as_original: true}", "target: [prompt.md, models.toml]"])

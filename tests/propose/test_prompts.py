@@ -21,7 +21,7 @@ def models(call):
 
 @pytest.mark.parametrize("proposer", ["model", "agent"])
 def test_a_proposer_improves_a_prompt_and_sees_only_open_rows(project, monkeypatch, tmp_path, proposer):
-    rows = [{"text": f"message number {n}", "expected_label": "yes"} for n in range(40)]
+    rows = [{"text": f"message number {n}", "expected_label": "yes"} for n in range(60)]
     project.write("prompt.md", PROMPT).write("rows.jsonl", "\n".join(map(json.dumps, rows)))
     workload = {"prompt": "prompt.md", "eval_set": "rows.jsonl", "model": "openai:m"}
     project.brief(target="prompt.md", workload=workload, metric="score", budget={"iterations": 1})
@@ -34,6 +34,5 @@ def test_a_proposer_improves_a_prompt_and_sees_only_open_rows(project, monkeypat
         result = CliRunner().invoke(autoresearch_prompt, ["run", *flags, "--json"], catch_exceptions=False)
     assert json.loads(result.stdout)["outcome"] == "improved" and project.read("prompt.md") == BETTER
     told = "".join(call.user for call in server.calls if call.model == "proposer") or (tmp_path / "seen").read_text()
-    seen, on_holdout = set(re.findall(r"message number \d+", told)), {call.user for call in server.calls[-8:]}
-    assert 0 < len(seen) <= int(re.search(r"(\d+) rows are open", result.stderr)[1])
-    assert not seen & on_holdout
+    seen, on_holdout = set(re.findall(r"message number \d+", told)), {call.user for call in server.calls[-36:]}
+    assert len(seen) == 10 and len(on_holdout) == 18 and not seen & on_holdout

@@ -11,7 +11,7 @@ def model(call):
     return {"label": "no" if int(call.user.split()[-1]) % one_in else "yes"}
 
 
-def test_prompts_race_on_open_rows_and_only_the_leader_meets_the_deciding_ones(lab, monkeypatch):
+def test_prompts_race_on_a_few_rows_and_only_the_leader_is_asked_again(lab, monkeypatch):
     rows = [{"text": f"this is message number {n}", "expected_label": "yes"} for n in range(100)]
     lab.project.write("prompt.md", PROMPT.format("")).write("rows.jsonl", "\n".join(map(json.dumps, rows)))
     lab.project.write("models.toml", '[pricing]\n"m" = [10, 0]')
@@ -20,8 +20,8 @@ def test_prompts_race_on_open_rows_and_only_the_leader_meets_the_deciding_ones(l
         workload = {"prompt": "prompt.md", "eval_set": "rows.jsonl", "model": "openai:m"}
         lab.project.brief(target="prompt.md", workload=workload).begin()
         tries = lab.play(hint=PROMPT.format(" by the hint"), rule=PROMPT.format(" by the rule"), broken="{{nothing}}")
-    asked = {word: {call.user for call in server.calls if word in call.system} for word in ("hint", "rule")}
+    asked = {word: [call.user for call in server.calls if word in call.system] for word in ("hint", "rule")}
     assert [made.verdict.keep for made in tries.values()] == [False, False, True]
     assert tries["broken"].verdict.reason == "incorrect"
-    assert len(asked["hint"]) == 20 and len(asked["rule"] - asked["hint"]) == tries["rule"].verdict.samples
+    assert len(asked["hint"]) == len(set(asked["hint"])) == 30 and len(asked["rule"]) > len(set(asked["rule"]))
     assert 0 < tries["hint"].usd < tries["rule"].usd

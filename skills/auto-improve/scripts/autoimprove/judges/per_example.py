@@ -2,7 +2,7 @@
 
 import functools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from autoimprove.errors import BudgetSpent, Rejected
@@ -11,6 +11,7 @@ from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
 from autoimprove.models import Invalid
 from autoimprove.stats import examples as stats
+from autoimprove.stats import repeats
 from autoimprove.stats.estimate import Estimate, Pair, estimate, reason_for
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
@@ -18,13 +19,14 @@ from autoimprove.workloads.prompt import feasibility, summary
 from autoimprove.workloads.prompt.copying import copied
 from autoimprove.workloads.prompt.grading import Graded
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
-from autoimprove.workloads.prompt.split import Group, flat
-from autoimprove.workloads.prompt.template import BadPrompt, Template
+from autoimprove.workloads.prompt.split import Group, flat, shuffled
+from autoimprove.workloads.prompt.template import BadPrompt, Prompt
 from autoimprove.workloads.prompt.workload import PromptWorkload
 from autoimprove.workloads.text import counts
 
 SCORE_LIMIT = 0.02  # how far the score may fall under `metric: tokens`, unless `guards` says
-PROBE_ROWS = 8  # open rows of each kind, failed and passed, that show what a try fixed and broke
+BASELINE_ROWS = 120  # the baseline decides nothing, so a rough one will do
+BROKEN_SHOWN = 3
 RACE_ROWS = 10
 USUAL_CALLS = 16  # in flight during a look
 
@@ -38,17 +40,12 @@ class PromptJudge(CodeJudge):
         original = self.context.original
         prompts = self.prompts = feasibility.checked_workload(self.context)
         super().screen(original)
-        results = prompts.evaluator.grade(
-            prompts.original, flat(prompts.split.deciding), f"{self._draw(original)} before"
-        )
+        results = prompts.grade_open(prompts.original, flat(prompts.split.open[:BASELINE_ROWS]))
         self._save_for_holdout(results, growth=2)
-        score = prompts.scheme.score(results)
-        rise, notes = feasibility.reach(prompts, score)
         # From the replies' own times, since they may have come from the cache.
         seconds = 2 * sum(graded.reply.seconds for graded in results) / min(prompts.model.concurrency, USUAL_CALLS)
-        if self.metric == "tokens":
-            return Baseline(value=_tokens(prompts.original), try_seconds=seconds, notes=notes)
-        return Baseline(value=score, detectable=rise / (score or 1.0), try_seconds=seconds, notes=notes)
+        value = _tokens(prompts.original) if self.metric == "tokens" else prompts.scheme.score(results)
+        return Baseline(value=value, try_seconds=seconds, notes=feasibility.notes_at_start(prompts, results))
 
     def screen(self, candidate: Version) -> None:
         parts = self.prompts.split
@@ -65,8 +62,8 @@ class PromptJudge(CodeJudge):
         old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if self.metric == "tokens":
             return Pair(_tokens(old), _tokens(new))
-        group = random.Random(seed).choice(self.prompts.split.deciding)
-        return self._pairs(old, new, [group], f"{self._draw(incumbent)} {seed}")[0]
+        group = random.Random(seed).choice(self.prompts.split.open)
+        return self._pairs(old, new, [group], f"{self.prompts.draw} sample {seed}")[0]
 
     def pace(self, incumbent: Version) -> Pace:
         if self.metric == "tokens":
@@ -75,17 +72,11 @@ class PromptJudge(CodeJudge):
         return Pace(min(hands, 3), hands, (feasibility.LEAST_CHURN / RACE_ROWS) ** 0.5)
 
     def race_sample(self, incumbent: Version, candidate: Version, seed: int) -> Pair:
-        """On open rows, since the best of many on the deciding rows would be flattered by them."""
         if self.metric == "tokens":
             return self.sample(incumbent, candidate, seed)
         prompts, hands = self.prompts, self.pace(incumbent).most
-        rows = flat(prompts.split.open[seed % hands :: hands][: 2 * RACE_ROWS])
-        before = prompts.grade_open(prompts.template(incumbent), rows)
-        try:
-            after = prompts.grade_open(prompts.template(candidate), rows)
-        except Invalid as refusal:
-            raise Rejected("crashed", refusal.message) from None
-        return Pair(prompts.scheme.score(before), prompts.scheme.score(after))
+        hand = flat(prompts.split.open[seed % hands :: hands][: 2 * RACE_ROWS])
+        return self._pairs(prompts.template(incumbent), prompts.template(candidate), [hand], prompts.draw)[0]
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.prompts.claim_draw()
@@ -93,82 +84,88 @@ class PromptJudge(CodeJudge):
         old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if old == new:
             return Verdict(reason="tie", gain=0.0, why="the model gets the same text as before")
-        verdict = self._shrink(incumbent, old, new) if self.metric == "tokens" else self._raise(incumbent, old, new)
-        if verdict.samples:
-            verdict.details = self._fixed_and_broken(old, new, verdict.keep)
+        groups = shuffled(feasibility.judged(self.prompts).open, f"{self.prompts.draw} {candidate.id}")
+        verdict = self._shrink(old, new, groups) if self.metric == "tokens" else self._raise(old, new, groups)
+        if verdict.keep:
+            self._save_for_holdout(self.prompts.grade_open(new, flat(groups[: repeats.FIRST_LOOK])))
         return verdict
 
-    def _raise(self, incumbent: Version, old: Template, new: Template) -> Verdict:
+    def _raise(self, old: Prompt, new: Prompt, groups: Sequence[Group]) -> Verdict:
         if guard := self.brief.guards.get("tokens"):
-            guards.require_within("tokens", estimate([Pair(_tokens(self.prompts.original), _tokens(new))]), guard.limit)
-        for pairs in self._looks(incumbent, old, new):
-            if reason := stats.decide(pairs, len(self.prompts.split.deciding), self.brief.least_gain):
-                return _scored(reason, stats.estimate(pairs), pairs)
-        raise AssertionError("the last look always decides")
+            guards.require_within("tokens", _cut(self.prompts.original, new), guard.limit)
+        comparison = self._comparison(old, new, groups, self.prompts.draw)
+        reason = repeats.decide(comparison, self.brief.least_gain)
+        return self._explained(reason, stats.estimate(comparison.pairs), comparison.pairs, groups)
 
-    def _shrink(self, incumbent: Version, old: Template, new: Template) -> Verdict:
-        total = estimate([Pair(_tokens(old), _tokens(new))])
+    def _shrink(self, old: Prompt, new: Prompt, groups: Sequence[Group]) -> Verdict:
+        total = _cut(old, new)
         if (reason := reason_for(total, self.brief.least_gain)) != "better":
             return Verdict.of(reason, total, 0)
         # Against the original, so that small losses cannot add up.
-        for pairs in self._looks(incumbent, self.prompts.original, new):
-            if stats.estimate(pairs).interval[1] < -self._score_limit:
-                break
-        guards.require_within("score", stats.estimate(pairs), self._score_limit)
-        return _scored("better", total, pairs)
+        comparison = self._comparison(self.prompts.original, new, groups, self.prompts.draw)
+        is_broken = repeats.breaks_guard(comparison, self._score_limit)
+        verdict = self._explained("guard" if is_broken else "better", total, comparison.pairs, groups)
+        if is_broken:
+            verdict.why = f"the score may fall by {self._score_limit * 100:g}% of the original's\n{verdict.why}"
+        return verdict
 
     def conclude(self, final: Version) -> Verdict:
         super().screen(final)
-        old, new = self.prompts.original, self.prompts.template(final)
-        pairs = self._pairs(old, new, self.prompts.split.sealed, f"{self.context.frozen.uid} holdout")
-        score = stats.estimate(pairs)
-        if self.metric == "score":
-            return _scored(stats.confirm(pairs), score, pairs)
-        # One standard error of grace, or noise alone would undo one good run in three.
-        guards.require_within(
-            "score", score, self._score_limit, grace=stats.error(stats.differences(pairs)) / (score.before or 1.0)
-        )
-        return _scored("better", estimate([Pair(_tokens(old), _tokens(new))]), pairs)
+        old, new, parts = self.prompts.original, self.prompts.template(final), feasibility.judged(self.prompts)
+        groups, is_cut = parts.sealed or parts.open, self.metric == "tokens"
+        comparison = self._comparison(old, new, groups, f"{self.context.frozen.uid} holdout")
+        comparison.look(len(groups))
+        pairs = comparison.first
+        # A cut gets one standard error of grace, or the choice of rows alone would undo one good run in three.
+        grace = stats.error(stats.differences(pairs))
+        has_fallen = _has_fallen(comparison, self._score_limit * stats.estimate(pairs).before + grace if is_cut else 0)
+        if has_fallen and is_cut:
+            change = summary.describe_change(comparison.pairs)
+            raise Rejected("guard", f"{change}; the limit is {self._score_limit * 100:g}%")
+        is_proved = parts.sealed and (is_cut or stats.confirm(pairs) == "better")
+        reason = "worse" if has_fallen else "better" if is_proved else "unproved"
+        pairs = comparison.pairs  # still the first replies, unless they spoke against it
+        verdict = Verdict.of(reason, _cut(old, new) if is_cut else stats.estimate(pairs), len(pairs))
+        verdict.notes = summary.final_notes(pairs, groups, are_sealed=bool(parts.sealed))
+        verdict.interval = verdict.interval if parts.sealed else None
+        if reason == "unproved":
+            verdict.notes.append(feasibility.way_to_proof(self.prompts, pairs))
+        return verdict
 
     @property
     def _score_limit(self) -> float:
         return self.brief.guards["score"].limit if "score" in self.brief.guards else SCORE_LIMIT
 
-    def _draw(self, incumbent: Version) -> str:
-        """New with every keep, so that the replies which won a prompt its place are never used to defend it."""
-        return f"{self.prompts.draw} {incumbent.id}"
+    def _comparison(self, old: Prompt, new: Prompt, groups: Sequence[Group], draw: str) -> repeats.Comparison:
+        def ask(chosen: Sequence[int], turn: int) -> list[Pair]:
+            return self._pairs(old, new, [groups[index] for index in chosen], f"{draw} again {turn}" if turn else draw)
 
-    def _looks(self, incumbent: Version, old: Template, new: Template) -> Iterator[list[Pair]]:
-        groups, pairs = list(self.prompts.split.deciding), list[Pair]()
-        random.Random(self._draw(incumbent)).shuffle(groups)
-        for size in stats.looks(len(groups)):
-            pairs += self._pairs(old, new, groups[len(pairs) : size], self._draw(incumbent))
-            yield pairs
+        return repeats.Comparison(ask, len(groups))
 
-    def _pairs(self, old: Template, new: Template, groups: Sequence[Group], draw: str) -> list[Pair]:
+    def _pairs(self, old: Prompt, new: Prompt, groups: Sequence[Group], draw: str) -> list[Pair]:
         evaluator, rows = self.prompts.evaluator, flat(groups)
-        before = evaluator.grade(old, rows, f"{draw} before")
+        before = evaluator.grade(old, rows, draw)
         try:
-            after = evaluator.grade(new, rows, f"{draw} after")
+            after = evaluator.grade(new, rows, draw)
         except Invalid as refusal:  # the same rows just went through with the other prompt
             raise Rejected("crashed", refusal.message) from None
         return summary.paired(before, after, evaluator.scheme, map(len, groups))
 
-    def _fixed_and_broken(self, old: Template, new: Template, kept: bool) -> dict[str, list[str]]:
-        """From open rows only, since the proposer reads this."""
-        scheme, before = self.prompts.scheme, self.prompts.study(old)
-        failed = summary.failures(before, scheme)
-        if not kept:  # a winner is studied next anyway, so only a loser's rows cost extra
-            before = failed[:PROBE_ROWS] + [graded for graded in before if graded not in failed][:PROBE_ROWS]
-        after = self.prompts.grade_open(new, [graded.row for graded in before])
-        if kept:
-            self._save_for_holdout(after)
-        return summary.moved(before, after, scheme)
+    def _explained(self, reason: str, total: Estimate, pairs: Sequence[Pair], groups: Sequence[Group]) -> Verdict:
+        """The proposer reads this, so only open rows are quoted."""
+        verdict, moved = Verdict.of(reason, total, len(pairs)), summary.moved_rows(pairs, groups)
+        shown = {row.place for row in flat(self.prompts.split.open)}
+        verdict.details = {name: [summary.label(row) for row in moved[name] if row.place in shown] for name in moved}
+        counts = ", ".join(f"{name} {len(rows)}" for name, rows in moved.items())
+        broken = [f"broken: {label}" for label in verdict.details["broken"][:BROKEN_SHOWN]]
+        verdict.why = "\n".join([f"on {len(pairs)} rows: {counts}", *broken])
+        return verdict
 
     def _save_for_holdout(self, results: Sequence[Graded], growth: float = 1.2) -> None:
-        """Tries may not spend what `finish` needs: both prompts on every sealed row."""
+        """Tries may not spend what `finish` needs: both prompts on every row that it asks."""
         reserve, left = HoldoutReserve(self.context.state), self.context.usd_left
-        one_side = fmean(graded.usd for graded in results) * len(flat(self.prompts.split.sealed))
+        parts = feasibility.judged(self.prompts)
+        one_side = fmean(graded.usd for graded in results) * len(flat(parts.sealed or parts.open))
         reserve.original_usd.set(reserve.original_usd.get() or one_side)
         needed = 1.2 * reserve.original_usd.get() + growth * one_side
         if left is not None and needed > left - self.prompts.wallet.spent:
@@ -176,12 +173,20 @@ class PromptJudge(CodeJudge):
         reserve.usd.set(needed)
 
 
-def _tokens(template: Template) -> float:
+def _tokens(prompt: Prompt) -> float:
     """Of what is sent, so that deleting a comment wins nothing."""
-    return counts.tokens("\n".join(template))
+    return counts.tokens(prompt.text)
 
 
-def _scored(reason: str, total: Estimate, pairs: Sequence[Pair]) -> Verdict:
-    verdict = Verdict.of(reason, total, len(pairs))
-    verdict.notes = [f"{summary.describe_change(pairs)} on {len(pairs)} rows"]
-    return verdict
+def _cut(old: Prompt, new: Prompt) -> Estimate:
+    return estimate([Pair(_tokens(old), _tokens(new))])
+
+
+def _has_fallen(comparison: repeats.Comparison, margin: float) -> bool:
+    """A whole run's work is not thrown away on one stray reply, if the dollars allow asking again."""
+    if -fmean(stats.differences(comparison.first)) <= margin:
+        return False
+    try:
+        return comparison.repeats_a_change(-1, 0.0, margin)
+    except BudgetSpent:
+        return True

@@ -1,6 +1,6 @@
-"""The keep rule for a fixed supply of examples, each scored from 0 to 1 on both sides.
+"""Intervals and proof for a fixed supply of examples, each scored from 0 to 1 on both sides.
 
-Most examples tie and the supply is often small, so the test is exact and spends its error at planned looks.
+Most examples tie and the supply is often small, so the test is exact.
 """
 
 import math
@@ -10,20 +10,9 @@ from statistics import NormalDist, fmean
 
 from autoimprove.stats.estimate import Estimate, Pair, gain
 
-# At most 7 x 0.002 + 0.0325 of no-ops pass, which is under 5%.
-MOST_LOOKS, EARLY_CHANCE, LAST_CHANCE = 8, 0.002, 0.0325
-FEWEST_WINS = 5  # five fixed and none broken happens once in 32 by chance
-FEWEST_IN_A_LOOK = 20
+PROOF = 0.0325  # the chance that counts as proof: five fixed and none broken happens once in 32
 Z_95 = 1.96
-Z_LAST = NormalDist().inv_cdf(1 - LAST_CHANCE)
-Z_USUALLY = Z_LAST + NormalDist().inv_cdf(0.8)
-Z_HOPE = 1.3
-
-
-def looks(supply: int) -> list[int]:
-    """After how many examples to decide."""
-    sizes = {math.ceil(supply * look / MOST_LOOKS) for look in range(1, MOST_LOOKS)}
-    return [*sorted(size for size in sizes if FEWEST_IN_A_LOOK <= size < supply), supply]
+Z_USUALLY = NormalDist().inv_cdf(1 - PROOF) + NormalDist().inv_cdf(0.8)
 
 
 def differences(pairs: Sequence[Pair]) -> list[float]:
@@ -76,31 +65,16 @@ def score_interval(score: float, weights: Sequence[float]) -> tuple[float, float
     return max(0.0, (score + pull / 2 - margin) / (1 + pull)), min(1.0, (score + pull / 2 + margin) / (1 + pull))
 
 
-def decide(pairs: Sequence[Pair], supply: int, min_gain: float = 0.0) -> str | None:
-    """better, worse or within-noise; None asks for the next look."""
-    changes, last, total = differences(pairs), len(pairs) >= supply, estimate(pairs)
-    if total.gain > min_gain and chance(changes) <= (LAST_CHANCE if last else EARLY_CHANCE):
-        return "better"
-    churn = math.hypot(*changes) / math.sqrt(len(changes))
-    least_wins = FEWEST_WINS * min((abs(change) for change in changes if change), default=1.0)
-    needed = max(Z_LAST * churn / math.sqrt(supply), least_wins / supply, min_gain * total.before)
-    rest = 1 - len(pairs) / supply  # the examples already seen will count in the last look too
-    if last or fmean(changes) + Z_HOPE * error(changes) * math.sqrt(rest) < needed:
-        return "worse" if is_worse(pairs) else "within-noise"
-    return None
-
-
 def confirm(pairs: Sequence[Pair]) -> str:
-    """The verdict of a single look, as on a holdout."""
-    return "better" if chance(differences(pairs)) <= LAST_CHANCE else "worse" if is_worse(pairs) else "within-noise"
-
-
-def is_worse(pairs: Sequence[Pair]) -> bool:
-    return chance([-change for change in differences(pairs)]) <= LAST_CHANCE
+    """What a single look proves, as on a holdout: better, worse or within-noise."""
+    changes = differences(pairs)
+    if chance(changes) <= PROOF:
+        return "better"
+    return "worse" if chance([-change for change in changes]) <= PROOF else "within-noise"
 
 
 def provable(supply: int, churn: float) -> float:
-    """The rise in score that is kept four times in five, when a share `churn` of examples also moves at random."""
+    """The rise in score that is proved four times in five, when a share `churn` of examples also moves at random."""
     unit = Z_USUALLY**2 / supply
     return min(1.0, unit / 2 + math.sqrt(unit**2 / 4 + unit * churn))
 

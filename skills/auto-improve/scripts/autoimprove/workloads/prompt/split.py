@@ -1,6 +1,7 @@
-"""Which rows the proposer sees, which decide keeps, and which stay sealed until `finish`."""
+"""Which rows are open to the search, and which stay sealed until `finish`."""
 
 import hashlib
+import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,27 +9,31 @@ from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.scorers import words
 
 Group = list[Row]  # rows that say the same thing
-OPEN_SHARE, SEALED_SHARE = 0.2, 0.4  # a gain must be proved twice, so the two hidden parts are equal
-MOST_GROUPS = 2000  # in a hidden part: enough to prove 2 points, and more would only cost money
+SEALED_SHARE = 0.3
+FEWEST_TO_SEAL = 40  # groups in all: a smaller set needs every row to find the gains, and could prove few of them
+MOST_GROUPS = 2000  # in one comparison: enough to prove 2 points, and more would only cost money
 
 
 class Split(NamedTuple):
     open: list[Group]
-    deciding: list[Group]
     sealed: list[Group]
 
     @property
     def everything(self) -> list[Group]:
-        return [*self.open, *self.deciding, *self.sealed]
+        return [*self.open, *self.sealed]
 
 
 def flat(groups: Iterable[Group]) -> list[Row]:
     return [row for group in groups for row in group]
 
 
+def shuffled(groups: Sequence[Group], seed: str | None = None) -> list[Group]:
+    return random.Random(seed).sample(groups, min(len(groups), MOST_GROUPS))
+
+
 def _fingerprint(row: Row, fields: Sequence[str]) -> bytes:
     """Blind to case, spacing and punctuation, and to columns that the prompt does not use, such as an id."""
-    values = [as_text(row.inputs.get(field, "")) for field in sorted(fields or row.inputs)]
+    values = [as_text(row.input(field)) for field in sorted(fields or row.inputs)]
     return hashlib.sha256(repr([words(value) or value for value in values]).encode()).digest()
 
 
@@ -49,6 +54,7 @@ def split(rows: Sequence[Row], fields: Sequence[str], blind: Sequence[Row] = ())
     if taken := set(map(question, blind)):
         rows = [row for row in rows if question(row) not in taken]
     groups = grouped(rows, fields)
-    sealed = 0 if blind else min(MOST_GROUPS, round(SEALED_SHARE * len(groups)))
-    hidden = min(sealed + MOST_GROUPS, len(groups) - round(OPEN_SHARE * len(groups)))
-    return Split(groups[hidden:][::-1], groups[sealed:hidden], grouped(blind, fields) if blind else groups[:sealed])
+    if blind:
+        return Split(groups, grouped(blind, fields))
+    sealed = min(MOST_GROUPS, round(SEALED_SHARE * len(groups))) if len(groups) >= FEWEST_TO_SEAL else 0
+    return Split(groups[sealed:], groups[:sealed])

@@ -1,5 +1,7 @@
 """Results as data and as text: the score, the failures, the confusions, and two prompts side by side."""
 
+import json
+import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
@@ -8,9 +10,11 @@ from typing import Any
 from autoimprove.models import Wallet
 from autoimprove.stats import examples as stats
 from autoimprove.stats.estimate import Pair
+from autoimprove.wording import listing
 from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.grading import Graded, Scheme
 from autoimprove.workloads.prompt.scorers import folded
+from autoimprove.workloads.prompt.split import Group
 
 CONFUSIONS_SHOWN = 5
 
@@ -54,9 +58,29 @@ def describe_confusion(confusion: dict[str, Any]) -> str:
 
 def describe_failure(graded: Graded, width: int = 100) -> str:
     lines = [f"{field}: expected {expected}, got {got}" for field, expected, got in misses(graded, width)]
+    lines += [f"why: {short(reason, 3 * width)}" for reason in _reasons(graded).values()]
     if graded.reply.text and len(graded.got) < len(graded.marks):
         lines.append(f"reply: {short(graded.reply.text, width)}")
     return "\n    ".join([f"  {label(graded.row, width)}", *lines])
+
+
+def whole_failure(graded: Graded) -> str:
+    """For a proposer, which cannot mend what it cannot see."""
+    lines = [f"input {short(name)}: {_quoted(value)}" for name, value in graded.row.inputs.items()]
+    lines.append(f"reply: {_quoted(graded.reply.text)}" + (f" ({graded.error})" if graded.error else ""))
+    missed = {field: graded.row.expected[field] for field, mark in graded.marks.items() if mark < 1}
+    lines += [f"expected {short(field)}: {_quoted(value)}" for field, value in missed.items()]
+    lines += [f"why {short(field)} is wrong: {_quoted(reason)}" for field, reason in _reasons(graded).items()]
+    return "\n    ".join([f"  {short(graded.row.place, 200)}", *lines])
+
+
+def _reasons(graded: Graded) -> dict[str, str]:
+    return {field: reason for field, reason in graded.reasons.items() if graded.marks[field] < 1}
+
+
+def _quoted(value: object) -> str:
+    """As JSON on one line, so that nothing is lost and data cannot pass for a line of the result."""
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(value, ensure_ascii=False))
 
 
 def cost(results: Iterable[Graded], wallet: Wallet) -> float | None:
@@ -84,13 +108,14 @@ def summarise(results: Sequence[Graded], scheme: Scheme, wallet: Wallet) -> dict
         "confusions": confusions(failed),
         "failures": [
             {"row": g.row.place, "inputs": g.row.inputs, "expected": g.row.expected, "got": g.got}
-            | {"reply": g.reply.text, "error": g.error}
+            | {"reply": g.reply.text, "error": g.error, "reasons": _reasons(g)}
             for g in failed
         ],
     }
 
 
-def as_lines(summary: dict[str, Any], failed: Sequence[Graded], shown: int) -> str:
+def as_lines(summary: dict[str, Any], failed: Sequence[Graded], shown: int, to_study: bool = False) -> str:
+    """Failures `to_study` are whole, and others each time."""
     lines = [
         f"score: {summary['score']:.2f}",
         *(f"{short(field)}_acc: {value:.2f}" for field, value in summary["accuracy"].items()),
@@ -101,7 +126,8 @@ def as_lines(summary: dict[str, Any], failed: Sequence[Graded], shown: int) -> s
     ]
     if shown and failed:
         lines += ["confusions:", *(f"  {describe_confusion(confusion)}" for confusion in summary["confusions"])]
-        lines += [f"failures: {len(failed)}", *map(describe_failure, failed[:shown])]
+        chosen = random.sample(failed, min(shown, len(failed))) if to_study else failed[:shown]
+        lines += [f"failures: {len(failed)}", *map(whole_failure if to_study else describe_failure, chosen)]
     return "\n".join(lines)
 
 
@@ -123,7 +149,25 @@ def moved(before: Sequence[Graded], after: Sequence[Graded], scheme: Scheme) -> 
     }
 
 
-def describe_change(pairs: Sequence[Pair]) -> str:
-    total, (low, high) = stats.estimate(pairs), stats.change_interval(pairs)
-    change = total.after - total.before
-    return f"score {total.before:.2f} -> {total.after:.2f} ({change:+.2f}; 95% interval {low:+.2f} to {high:+.2f})"
+def moved_rows(pairs: Sequence[Pair], groups: Sequence[Group]) -> dict[str, list[Row]]:
+    """One row of each group. The pairs may be of the first groups only."""
+    changes = list(zip(stats.differences(pairs), groups, strict=False))
+    return {
+        "fixed": [group[0] for change, group in changes if change > 0],
+        "broken": [group[0] for change, group in changes if change < 0],
+    }
+
+
+def final_notes(pairs: Sequence[Pair], groups: Sequence[Group], are_sealed: bool) -> list[str]:
+    rows = "sealed rows" if are_sealed else "rows, which chose the edits and so flatter them"
+    notes = [f"{describe_change(pairs, with_interval=are_sealed)} on {len(pairs)} {rows}"]
+    for name, changed in moved_rows(pairs, groups).items():
+        places = listing([row.place for row in changed])
+        notes.append(f"{name} {len(changed)}: {places}" if changed else f"{name} 0")
+    return notes
+
+
+def describe_change(pairs: Sequence[Pair], with_interval: bool = True) -> str:
+    total = stats.estimate(pairs)
+    interval = "; 95% interval {:+.2f} to {:+.2f}".format(*stats.change_interval(pairs)) if with_interval else ""
+    return f"score {total.before:.2f} -> {total.after:.2f} ({total.after - total.before:+.2f}{interval})"
