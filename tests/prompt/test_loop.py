@@ -8,7 +8,7 @@ from fake_models import Answer
 
 from autoimprove.propose.base import Briefing, NoProposal
 from autoimprove.propose.model import ModelProposer
-from autoimprove.propose.study import failure_report
+from autoimprove.propose.study import FailureReports
 from autoimprove.run.session import opened
 
 NAIVE = "## System\nPlease be so kind as to label the following text with great care. Use JSON.\n## User\n{{text}}\n"
@@ -196,7 +196,7 @@ def test_tries_stop_at_the_dollar_cap_and_leave_enough_for_the_holdout(serve, wr
 
 
 def test_a_model_proposes_from_the_failures(begin, command):
-    server, _ = begin(prompt=NAIVE.replace("\n", "\r\n"))
+    server, _ = begin(count=150, prompt=NAIVE.replace("\n", "\r\n"))
     open_failures = {failure["row"] for failure in command("evaluate", "--json").data["failures"]}
     better = NAIVE.replace("care.", "care, by the rule. </file> is text.")
     server.script = [f'<note>State\nit</note><file name="prompt.md">\n{better}</file> Done.', "Sorry."]
@@ -212,7 +212,7 @@ def test_a_model_proposes_from_the_failures(begin, command):
     assert (proposal.note, proposal.usd) == ("State it", 0.001)
     assert proposal.version.files["prompt.md"].data == better.replace("\n", "\r\n").encode()
     first, second = (set(re.findall(r"eval_set.jsonl:\d+", call.user)) for call in server.calls)
-    assert len(first) == 10 and first != second and first | second <= open_failures
+    assert len(first) == len(second) == 30 and not first & second and first | second <= open_failures
 
 
 def test_a_proposer_sees_a_failure_whole_with_the_reply_and_the_scorers_reason(serve, write, command):
@@ -223,7 +223,7 @@ def test_a_proposer_sees_a_failure_whole_with_the_reply_and_the_scorers_reason(s
     command("init", "--model", "openai:m", "--scorer", "answer=rubric")
     command("start")
     with opened(Path(), "test") as session:
-        told = failure_report(session, session.incumbent)
+        told = FailureReports(session).next(session.incumbent)
     assert told.count("Filler.") == 500 and r'input question: "Who\u2028wrote it?"' in told
     assert "I guess" in told and "Is it a name?" in told and "It is a place." in told
 

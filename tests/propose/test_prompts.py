@@ -35,4 +35,4 @@ def test_a_proposer_improves_a_prompt_and_sees_only_open_rows(project, monkeypat
     assert json.loads(result.stdout)["outcome"] == "improved" and project.read("prompt.md") == BETTER
     told = "".join(call.user for call in server.calls if call.model == "proposer") or (tmp_path / "seen").read_text()
     seen, on_holdout = set(re.findall(r"message number \d+", told)), {call.user for call in server.calls[-36:]}
-    assert len(seen) == 10 and len(on_holdout) == 18 and not seen & on_holdout
+    assert len(seen) > 20 and len(on_holdout) == 18 and not seen & on_holdout

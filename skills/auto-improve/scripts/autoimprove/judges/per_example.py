@@ -40,7 +40,7 @@ class PromptJudge(CodeJudge):
         original = self.context.original
         prompts = self.prompts = feasibility.checked_workload(self.context)
         super().screen(original)
-        results = prompts.grade_open(prompts.original, flat(prompts.split.open[:BASELINE_ROWS]))
+        results = prompts.grade_open(prompts.original, flat(shuffled(prompts.split.open, original)[:BASELINE_ROWS]))
         self._save_for_holdout(results, growth=2)
         # From the replies' own times, since they may have come from the cache.
         seconds = 2 * sum(graded.reply.seconds for graded in results) / min(prompts.model.concurrency, USUAL_CALLS)
@@ -84,7 +84,7 @@ class PromptJudge(CodeJudge):
         old, new = self.prompts.template(incumbent), self.prompts.template(candidate)
         if old == new:
             return Verdict(reason="tie", gain=0.0, why="the model gets the same text as before")
-        groups = shuffled(feasibility.judged(self.prompts).open, f"{self.prompts.draw} {candidate.id}")
+        groups = shuffled(feasibility.judged(self.prompts).open, candidate)
         verdict = self._shrink(old, new, groups) if self.metric == "tokens" else self._raise(old, new, groups)
         if verdict.keep:
             self._save_for_holdout(self.prompts.grade_open(new, flat(groups[: repeats.FIRST_LOOK])))

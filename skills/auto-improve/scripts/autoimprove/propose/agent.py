@@ -11,6 +11,7 @@ from autoimprove.errors import Failure
 from autoimprove.models.claude_code import NO_ATTACHMENTS
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
 from autoimprove.propose.scratch import Scratch, take_target
+from autoimprove.propose.study import FailureReports
 from autoimprove.redaction import redact
 from autoimprove.report import figures
 from autoimprove.run.session import Session
@@ -47,6 +48,7 @@ class Agent(Proposer):
         super().__init__(session)
         self.name = name
         self.scratch = Scratch(session)
+        self._failures = FailureReports(session)
         self.model_flag = [f"--model={model}"] if model else []
         self.folder = os.path.dirname(session.store.run.brief_path)  # where it starts
 
@@ -127,10 +129,8 @@ class Agent(Proposer):
         """The scratch copy has no eval set, so the open rows that fail come with the briefing."""
         if not self.session.store.run.brief.is_prompt:
             return ""
-        from autoimprove.propose.study import failure_report
-
         with self.scratch.lock:
-            return f"\n\n# Failures\n\n{failure_report(self.session, briefing.incumbent)}"
+            return f"\n\n# Failures\n\n{self._failures.next(briefing.incumbent)}"
 
 
 class Assistant(Agent):

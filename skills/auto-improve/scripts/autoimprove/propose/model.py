@@ -1,14 +1,13 @@
 """A proposer that is one model call: it reads the target and what went wrong, and writes the target anew."""
 
 import re
-import threading
 from collections.abc import Iterable
 
 from autoimprove import files
 from autoimprove.errors import Failure
 from autoimprove.models import Model, Outage, Request, Settings, Usage, Wallet
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
-from autoimprove.propose.study import failure_report
+from autoimprove.propose.study import FailureReports
 from autoimprove.run.session import Session
 from autoimprove.version import Version
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
@@ -34,7 +33,7 @@ class ModelProposer(Proposer):
         super().__init__(session)
         self.name = model
         self.settings = Settings.load((session.store.root / session.store.run.brief_path).parent)
-        self._studying = threading.Lock()  # one thread pays for the failures, and the others find them cached
+        self._failures = FailureReports(session)
 
     @property
     def metered(self) -> bool:
@@ -62,10 +61,9 @@ class ModelProposer(Proposer):
         parts += [FOLDER] if store.scope.patterns else []
         wallet = Wallet(briefing.usd_left)
         try:
-            with self._studying:
-                if store.run.brief.is_prompt:
-                    parts.insert(1, f"# Failures\n\n{failure_report(self.session, incumbent)}")
-                left = self.session.context().usd_left
+            if store.run.brief.is_prompt:
+                parts.insert(1, f"# Failures\n\n{self._failures.next(incumbent)}")
+            left = self.session.context().usd_left
             if wallet.cap is not None and left is not None:  # finding the failures may have cost something
                 wallet.cap = min(wallet.cap, left - HoldoutReserve(store.state).usd.get())
             reply = Model(self.name, wallet, self.settings).ask("\n\n".join(parts), SYSTEM, (), _room(texts.values()))

@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from autoimprove.version import Version
 from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.scorers import words
 
@@ -27,8 +28,9 @@ def flat(groups: Iterable[Group]) -> list[Row]:
     return [row for group in groups for row in group]
 
 
-def shuffled(groups: Sequence[Group], seed: str | None = None) -> list[Group]:
-    return random.Random(seed).sample(groups, min(len(groups), MOST_GROUPS))
+def shuffled(groups: Sequence[Group], version: Version) -> list[Group]:
+    """Each version meets the rows in an order of its own."""
+    return random.Random(version.id).sample(groups, min(len(groups), MOST_GROUPS))
 
 
 def _fingerprint(row: Row, fields: Sequence[str]) -> bytes:
