@@ -15,16 +15,26 @@ from projects import PROSE, Project
 from autoimprove.cli.status import status
 from autoimprove.errors import Failure
 from autoimprove.report import final
-from autoimprove.run import finish, ratchet
+from autoimprove.run import finish, ratchet, undo
 from autoimprove.run.session import opened
 
 TARGET, ITERATIONS = "docs/copy.txt", 4
-WRITERS = ("session.py", "version.py", "files.py", "ratchet.py", "finish.py")
+WRITERS = ("session.py", "version.py", "files.py", "ratchet.py", "finish.py", "undo.py")
 
 
 def attempt(root):
     with opened(root, "try") as session:
         ratchet.attempt(session, "an edit")
+
+
+def fix(root):
+    with opened(root, "try") as session:
+        ratchet.attempt_fix(session, "a fix")
+
+
+def take_back(root):
+    with opened(root, "undo") as session:
+        undo.take_back(session)
 
 
 def conclude(root):
@@ -69,7 +79,7 @@ class AnyOrder(RuleBasedStateMachine):
         self.project.write(TARGET, self.pending)
 
     @rule(
-        command=st.sampled_from([attempt] * 6 + [conclude, finish.abort, status]),
+        command=st.sampled_from([attempt] * 6 + [fix, take_back] * 2 + [conclude, finish.abort, status]),
         killed_after=st.none() | st.integers(0, 260),
     )
     def run(self, command, killed_after):
@@ -101,7 +111,9 @@ class AnyOrder(RuleBasedStateMachine):
         listed = {text(made.candidate) for made in store.tries()} | {text(version) for version, _ in store.set_aside()}
         assert self.taken <= {PROSE, *listed}
         assert all("30 days" in version for version in kept)
-        assert store.count() <= ITERATIONS
+        assert sum(not made.fixes for made in store.tries()) <= ITERATIONS
+        versions = [store.run.original, *(made.candidate for made in store.kept())]
+        assert [*(made.incumbent for made in store.kept()), store.run.incumbent] == versions
         assert self.everything_else() == self.others
         store.close()
 

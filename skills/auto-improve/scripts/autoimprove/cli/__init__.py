@@ -12,6 +12,7 @@ auto_improve = Program(
         "audit": "prepare:audit",
         "start": "prepare:start",
         "try": "loop:try_",
+        "undo": "loop:undo",
         "status": "inspect:status",
         "log": "inspect:log",
         "budget": "inspect:budget",

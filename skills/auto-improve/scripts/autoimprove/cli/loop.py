@@ -30,7 +30,8 @@ def _detach_if_slow(store: Store, foreground: bool) -> None:
 
 
 @click.command("try")
-@click.option("-m", "--message", "note", help="What the change is, in a few words. A round needs none.")
+@click.option("-m", "--message", "note", help="What the change is, in a few words. A round or a fix needs none.")
+@click.option("--fix", is_flag=True, help="Mend the last keep: it need only beat the version before that keep.")
 @click.option("--candidates", type=Path, metavar="DIR", help="Judge a round instead: a file or subfolder for each.")
 @click.option("--slots", type=click.IntRange(1, 256), metavar="N", help="Samples at once in a local round.")
 @click.option("--ray", metavar="ADDRESS", help="Take the samples on this Ray cluster.")
@@ -38,10 +39,18 @@ def _detach_if_slow(store: Store, foreground: bool) -> None:
 @foreground_option
 @json_option
 def try_(
-    note: str | None, candidates: Path | None, slots: int | None, ray: str | None, usd: float, foreground: bool
+    note: str | None,
+    fix: bool,
+    candidates: Path | None,
+    slots: int | None,
+    ray: str | None,
+    usd: float,
+    foreground: bool,
 ) -> None:
     """Judge the target as it stands, then keep or revert it."""
-    if note is None and not candidates:
+    if fix and (candidates or ray is not None):
+        raise click.UsageError("--fix judges the target as it stands, on this machine: no --candidates or --ray.")
+    if note is None and not (candidates or fix):
         raise click.UsageError("Missing option '-m' / '--message'.")
     if slots and (ray is not None or not candidates):
         raise click.UsageError("--slots is for a round on this machine: --candidates without --ray.")
@@ -52,7 +61,7 @@ def try_(
         if candidates or ray:
             view = _round(session, note or "", candidates, usd, ray, slots)
         else:
-            made = ratchet.attempt(session, note or "", usd)
+            made = (ratchet.attempt_fix if fix else ratchet.attempt)(session, note or "", usd)
             view = screens.tried(session.store, made, session.store.unseen_feedback())
         final.write_results(session.store)
         emit(*view)
@@ -69,6 +78,22 @@ def _round(session: Session, note: str, folder: Path | None, usd: float, ray: st
     found = [(f"{note}: {name}" if note else name, version) for name, version in play.read_candidates(session, folder)]
     tries = play.attempt_round(session, found, [usd / len(found)] * len(found), ray, slots)
     return played(store, tries, store.unseen_feedback())
+
+
+@click.command()
+@click.argument("after", metavar="[N]", type=click.IntRange(0), required=False)
+@json_option
+def undo(after: int | None) -> None:
+    """Take back the last keep, or every keep after try N.
+
+    It needs no budget. A keep goes together with its fixes, and `undo 0` goes back to the original.
+    """
+    from autoimprove.run.undo import take_back
+
+    with opened(Path.cwd(), "undo") as session:
+        undone = take_back(session, after)
+        final.write_results(session.store)
+        emit(*screens.undone(session.store, undone))
 
 
 def _may_ask_for_a_passphrase(store: Store) -> bool:

@@ -16,7 +16,7 @@ def outcome_of(store: Store) -> Outcome:
 
 def final_tries(store: Store) -> list[Try]:
     """The kept tries that are part of the version left in place."""
-    outcome, kept = outcome_of(store), store.with_reason("better")
+    outcome, kept = outcome_of(store), store.kept()
     last = max((made.number for made in kept if made.candidate == outcome.version), default=0)
     return [made for made in kept if made.number <= last and outcome.is_applied]
 

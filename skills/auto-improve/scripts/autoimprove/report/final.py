@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import Any
 
 from autoimprove.files import write_atomically
 from autoimprove.report import evidence, figures, screens
@@ -63,7 +64,7 @@ def _headline(store: Store) -> str:
 
 
 def _effort(store: Store) -> str:
-    return f"kept {store.count('better')} of {store.count()} tries; used {budget.usage(store)}"
+    return f"kept {len(store.kept())} of {store.count()} tries; used {budget.usage(store)}"
 
 
 def _literal(text: str) -> str:
@@ -91,8 +92,8 @@ def _markdown(store: Store, patch: bytes) -> str:
         parts += ["## Checked", _bullets([_literal(item) for item in checked])]
     parts.append("## Tries")
     rows = [
-        f"| {t.number} | {screens.verdict_word(t.verdict)} | {t.verdict.reason} "
-        f"| {_literal(figures.gain(t.verdict))} | {_literal(t.note)} |"
+        f"| {t.number} | {screens.standing(t)} | {t.verdict.reason} "
+        f"| {_literal(figures.gain(t.verdict))} | {_literal(screens.idea(t))} |"
         for t in tries
     ]
     parts.append("\n".join(["| Try | Verdict | Reason | Gain | Note |", "|---|---|---|---|---|", *rows]))
@@ -105,7 +106,8 @@ def _markdown(store: Store, patch: bytes) -> str:
 
 def write_results(store: Store) -> None:
     rows = ["\t".join(COLUMNS)]
-    for row in map(screens.try_data, store.tries()):
+    for made in store.tries():
+        row: dict[str, Any] = screens.try_data(made) | {"note": screens.idea(made)}
         row["low"], row["high"] = row["interval"] or (None, None)
         rows.append("\t".join(_cell(row[column]) for column in COLUMNS))
     write_atomically(store.folder / "results.tsv", "\n".join([*rows, ""]).encode())

@@ -12,7 +12,7 @@ from autoimprove.report import figures
 from autoimprove.report.figures import View
 from autoimprove.run import budget
 from autoimprove.run.policy import policy_of
-from autoimprove.run.records import Feedback, Try
+from autoimprove.run.records import Feedback, Try, Undone
 from autoimprove.run.store import Store, find_root
 
 BRIEF_CHECKED = 230  # letters: two lines of a screen
@@ -36,30 +36,35 @@ def next_step(store: Store, seen_from: Path | None = None) -> str:
 
 
 def verdict_data(verdict: Verdict) -> dict[str, Any]:
-    return {"verdict": verdict_word(verdict), **msgspec.to_builtins(verdict)}
+    return {"verdict": "keep" if verdict.keep else "revert", **msgspec.to_builtins(verdict)}
 
 
 def try_data(made: Try) -> dict[str, Any]:
     """The one form of a try outside the ledger: for --json, the page, results.tsv and an image run's log."""
     about = {name: value for name, value in msgspec.structs.asdict(made).items() if name not in ("number", "verdict")}
-    return {**verdict_data(made.verdict), "try": made.number or None, **about}
+    return {**verdict_data(made.verdict), "verdict": standing(made), "try": made.number or None, **about}
 
 
-def verdict_word(verdict: Verdict) -> str:
-    return "keep" if verdict.keep else "revert"
+def standing(made: Try) -> str:
+    return made.taken_back or ("keep" if made.verdict.keep else "revert")
+
+
+def idea(made: Try) -> str:
+    return ": ".join(filter(None, [f"fix of try {made.fixes}" if made.fixes else "", made.note]))
 
 
 def try_line(made: Try) -> str:
-    gain, note = figures.gain(made.verdict), figures.one_line(made.note, 60)
-    return f"{made.number:>3}  {verdict_word(made.verdict):6}  {made.verdict.reason:12}  {gain:25}  {note}"
+    gain, note = figures.gain(made.verdict), figures.one_line(idea(made), 60)
+    return f"{made.number:>3}  {standing(made):8}  {made.verdict.reason:12}  {gain:25}  {note}"
 
 
 def try_text(store: Store, made: Try, in_full: bool = False) -> str:
     verdict = made.verdict
     head = f"try {made.number}: " if made.number else ""
-    head += "KEEP" if verdict.keep else f"REVERT ({verdict.reason})"
+    head += standing(made).upper() + ("" if verdict.keep else f" ({verdict.reason})")
     if verdict.before is not None:
         head += f"  {figures.change(verdict, store.run.brief.metric)}"
+        head += f" against the version before try {made.fixes}" if made.fixes else ""
     lines = [figures.indented(text) for text in (verdict.why, *(f"note: {note}" for note in verdict.notes)) if text]
     return "\n".join([head, *lines, *checked_lines(verdict.checked, in_full)])
 
@@ -87,7 +92,29 @@ def tried(store: Store, made: Try, feedback: list[Feedback]) -> View:
     usage = budget.usage(store)
     remarks = [remark(store, given) for given in feedback]
     data = {**try_data(made), "feedback": remarks, "budget": usage.as_data(), "next": next_step(store)}
+    if made.fixes and not made.verdict.keep:
+        ways = "mend it another way with `auto-improve try --fix`, or take it back with `auto-improve undo`"
+        data["next"] = f"try {made.fixes} stands as it was: {ways}"
     return View(data, "\n".join([try_text(store, made), *feedback_lines(remarks), f"used: {usage}"]))
+
+
+def undone(store: Store, result: Undone) -> View:
+    kept, value = store.kept(), figures.amount(store.run.value, store.run.brief.metric)
+    lines = [f"undid try {made.number}: {figures.one_line(idea(made), 80)}" for made in result.tries]
+    back_at = f"try {kept[-1].number}" if kept else "the original"
+    lines.append(f"the run is back at {back_at}: {store.run.brief.metric.label} {value}")
+    if result.is_edit_waiting:
+        lines.append("an edit that has not been judged is still in the target")
+    if result.set_aside:
+        lines.append(f"an edit that overlapped was set aside; `auto-improve show {result.set_aside}` has it")
+    data = {
+        "undone": [made.number for made in result.tries],
+        "value": store.run.value,
+        "pending_edit": result.is_edit_waiting,
+        "saved": result.set_aside,
+        "next": next_step(store),
+    }
+    return View(data, "\n".join(lines))
 
 
 def started(store: Store, audit_text: str, audit_data: dict[str, Any]) -> View:
@@ -130,7 +157,7 @@ def shown(store: Store, name: str) -> View:
     version, made = version_named(store, name)
     base = store.version(made.incumbent if made else store.run.incumbent)
     diff = base.diff(store.version(version)).decode(errors="replace")
-    head = f"{try_text(store, made, in_full=True)}\n  idea: {figures.one_line(made.note)}\n" if made else ""
+    head = f"{try_text(store, made, in_full=True)}\n  idea: {figures.one_line(idea(made))}\n" if made else ""
     restore = f"`auto-improve show {name} --restore` puts this version in the target"
     step = restore if store.run.targets else next_step(store)
     return View({**(try_data(made) if made else {}), "diff": diff, "next": step}, head + diff.rstrip("\n"))

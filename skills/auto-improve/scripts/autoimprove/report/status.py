@@ -22,7 +22,7 @@ NEAR_MISSES = 2
 def describe(store: Store) -> View:
     run, usage = store.run, budget.usage(store)
     metric, baseline = run.brief.metric, run.baseline
-    recent, kept = store.tries(last=RECENT), store.count("better")
+    recent, kept = store.tries(last=RECENT), len(store.kept())
     state = run.outcome.outcome if run.outcome else "open"
     oracle = {key: value for key, value in msgspec.to_builtins(run.brief.oracle).items() if value and key != "checks"}
     lines = [f"run {store.id} ({state}): {figures.one_line(run.goal, 200)}"]

@@ -97,7 +97,7 @@ def paired_is_due(run: Run) -> bool:
 
 def count_round(run: Run, tries: list[Try]) -> None:
     run.seconds = seconds_used(run)
-    if not any(policy_of(run).counts(made) and made.verdict.reason != "unsure" for made in tries):
+    if not any(policy_of(run).counts(made) and made.verdict.reason != "unsure" and not made.fixes for made in tries):
         return
     run.paired_used |= paired_is_due(run)
     run.flat = 0 if any(made.verdict.keep for made in tries) else run.flat + 1

@@ -101,7 +101,7 @@ def _judge(session: Session, old: Store, handover: Handover) -> tuple[Try | None
     because = f"not judged: it was in the target when run {old.number} was carried"
     with session.leaving_target_as(candidate, present if is_known else candidate, because) as saved:
         pass
-    ideas = "; ".join(made.note for made in old.with_reason("better"))
+    ideas = "; ".join(made.note for made in old.kept())
     made = ratchet.attempt(session, f"from run {old.number}: {ideas}")
     if saved and session.incumbent == old.version(old.run.incumbent):
         session.put(present, because)

@@ -100,9 +100,19 @@ def merge_base(store: Store) -> Version:
     return Version(floor(store).files | then)
 
 
+def last_committed(store: Store) -> int:
+    """The number of the latest keep that has been committed, if only in part. 0 if there is none."""
+    committed, keeps = floor(store), store.ever_kept()
+
+    def first_with(name: str) -> int:
+        return next((t.number for t in keeps if store.version(t.candidate).state(name) == committed.state(name)), 0)
+
+    return max(map(first_with, store.version(store.run.original).changed(committed)), default=0)
+
+
 def _kept(store: Store, name: str) -> list[FileState]:
     """The states of one target that the run has kept, the incumbent first."""
-    versions = [store.run.incumbent, *(made.candidate for made in reversed(store.with_reason("better")))]
+    versions = [store.run.incumbent, *(made.candidate for made in reversed(store.ever_kept()))]
     return [store.version(version).state(name) for version in dict.fromkeys(versions)]
 
 

@@ -22,7 +22,7 @@ def finish(session: Session) -> Outcome:
 
 
 def _on_holdout(session: Session) -> Outcome:
-    store, kept = session.store, session.store.with_reason("better")
+    store, kept = session.store, session.store.kept()
     outcome = Outcome(outcome="no-improvement", version="")
     for made in reversed(kept):
         session.say(f"comparing the original with try {made.number} on the holdout")
@@ -34,6 +34,8 @@ def _on_holdout(session: Session) -> Outcome:
             outcome.notes.append(f"try {made.number} failed the holdout ({rejection.reason}): {why}")
             if made.candidate == commits.floor(store).id:
                 break  # falling back further would undo a commit
+            if made.fixes:
+                break  # what the fix mended may lie in an earlier keep
             continue
         outcome.notes += outcome.verdict.notes
         if outcome.verdict.reason in OUTCOMES:

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
-from autoimprove.errors import BudgetSpent, Failure, Rejected
+from autoimprove.errors import BudgetSpent, Failure, Misuse, Rejected
 from autoimprove.judges.base import Verdict
-from autoimprove.run import budget, watch
+from autoimprove.run import budget, commits, watch
 from autoimprove.run.records import Try
 from autoimprove.run.session import Session
 from autoimprove.version import Version
@@ -21,25 +21,52 @@ def attempt(session: Session, note: str, usd: float = 0.0) -> Try:
     return attempt_round(session, [(note, session.on_disk())], [usd], decide_alone)[0]
 
 
+def attempt_fix(session: Session, note: str, usd: float = 0.0) -> Try:
+    """Judges the target in place of the last keep, and so against the version before that keep.
+
+    It may overrun the iterations and the minutes, or a fault found late could only be undone. The dollar cap holds.
+    """
+    _require_open(session)
+    kept, candidate = session.store.kept(), session.on_disk()
+    if not kept:
+        raise Misuse("there is no keep to mend", "leave out --fix")
+    if candidate.id == kept[-1].incumbent:
+        raise Misuse(f"this is the version before try {kept[-1].number}", "`auto-improve undo` takes that try back")
+    session.has_deadline = False
+    try:
+        return _judge_round(session, [(note, candidate)], [usd], decide_alone, kept[-1])[0]
+    except BudgetSpent as spent:
+        ways = f"`auto-improve undo` takes try {kept[-1].number} back; to mend it, go on with "
+        raise BudgetSpent(spent.message, ways + commits.carry_command(session.store)) from None
+
+
 def attempt_round(session: Session, candidates: list[Candidate], usd: list[float], decide: Decide) -> list[Try]:
     """The tries in the order given, then any that `decide` added. One that was not judged has the number 0."""
-    store = session.store
     _require_open(session)
+    _require_budget(session)
+    return _judge_round(session, candidates, usd, decide)
+
+
+def _judge_round(
+    session: Session, candidates: list[Candidate], usd: list[float], decide: Decide, fixes: Try | None = None
+) -> list[Try]:
+    store = session.store
     if any(usd):
         store.spend(sum(usd))
-    pending, room = session.on_disk(), budget.usage(store).iterations.left
+    pending, room = session.on_disk(), 1 if fixes else budget.usage(store).iterations.left
     tries: list[Try] = []
     counted: list[Try] = []  # those that spend an iteration
     for (note, version), cost in zip(candidates, usd, strict=True):
         made = Try(
             note=note.encode(errors="replace").decode(),
             candidate=version.id,
-            incumbent=store.run.incumbent,
+            incumbent=fixes.incumbent if fixes else store.run.incumbent,
             verdict=Verdict(reason=""),  # until it is decided
             usd=cost,
+            fixes=fixes.number if fixes else None,
         )
         tries.append(made)
-        if made.candidate == made.incumbent:
+        if made.candidate == store.run.incumbent:
             made.verdict = Verdict(reason="repeat", why="the target is unchanged, so nothing was judged or spent")
         elif len(counted) >= room:
             store.keep_version(version, "not judged: the budget's iterations were spent")
@@ -73,7 +100,10 @@ def _require_open(session: Session) -> None:
             f"run {store.id} has ended: {store.run.outcome.outcome}", "`auto-improve start` begins another"
         )
     watch.require_intact(store)
-    if over := budget.why_over(store, bool(session.prepaid)):
+
+
+def _require_budget(session: Session) -> None:
+    if over := budget.why_over(session.store, bool(session.prepaid)):
         saved = session.put(session.incumbent, "not judged: the budget was spent")
         note = f"\nthe edit was not judged; it was reverted, and `auto-improve show {saved}` has it" if saved else ""
         raise BudgetSpent(f"stopped: {over}{note}", "run `auto-improve finish`")
@@ -84,7 +114,7 @@ def _as_repeat(session: Session, made: Try, same_round: list[Try]) -> Verdict | 
     if twin := next((other for other in same_round if other.candidate == made.candidate), None):
         return Verdict(reason="repeat", why=f"the same bytes as {twin.note!r} in this round")
     earlier = session.store.last_verdict(made.candidate, made.incumbent)
-    if earlier and earlier.verdict.reason != "unsure":
+    if earlier and earlier.verdict.reason != "unsure" and not earlier.taken_back:
         why = f"the same bytes as try {earlier.number}, which was {earlier.verdict.reason}"
         return Verdict(reason="repeat", gain=earlier.verdict.gain, interval=earlier.verdict.interval, why=why)
     return None
@@ -95,16 +125,16 @@ def decide_alone(session: Session, tries: list[Try], spare: float) -> list[Try]:
     (made,) = tries
     store = session.store
     began, spent = time.monotonic(), store.spent()
-    made.verdict = verdict_on(session, store.version(made.candidate))
+    made.verdict = verdict_on(session, store.version(made.candidate), store.version(made.incumbent))
     made.seconds = time.monotonic() - began
     made.usd += store.spent() - spent
     return []
 
 
-def verdict_on(session: Session, candidate: Version) -> Verdict:
+def verdict_on(session: Session, candidate: Version, rival: Version | None = None) -> Verdict:
     try:
         with session.judge() as judge:
-            return judge.compare(session.incumbent, candidate)
+            return judge.compare(rival or session.incumbent, candidate)
     except Rejected as rejection:
         return Verdict.rejected(rejection)
 
@@ -131,8 +161,10 @@ def record(session: Session, tries: list[Try], expected: Version) -> None:
             tries[-1].verdict.notes.append(note)
         for made in tries:
             made.usd += session.prepaid.pop(made.candidate, 0.0)
-            made.paired = budget.paired_is_due(run)
+            made.paired = budget.paired_is_due(run) and not made.fixes
             made.verdict.why = made.verdict.why.encode(errors="backslashreplace").decode()
+            if made.fixes and made.verdict.keep:
+                store.mark(store.kept()[-1], "replaced")
             store.add_try(made)
         if kept:
             run.incumbent, run.value = kept[-1].candidate, kept[-1].verdict.after

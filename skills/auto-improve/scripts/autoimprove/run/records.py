@@ -72,6 +72,14 @@ class Try(Struct, kw_only=True):
     paired: bool = False
     seconds: float = 0.0
     usd: float = 0.0
+    fixes: int | None = None  # the keep that it mends; `incumbent` is then the version before that keep
+    taken_back: str = ""  # of a keep that no longer stands: undone, replaced (by a fix) or dropped (by `finish`)
+
+
+class Undone(Struct):
+    tries: list[Try]
+    is_edit_waiting: bool  # an edit that has not been judged is still in the target
+    set_aside: str | None  # the id of such an edit, if it had to make way
 
 
 class Feedback(Struct, kw_only=True):

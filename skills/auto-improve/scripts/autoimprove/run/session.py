@@ -43,6 +43,7 @@ class Session:
         self.store, self.say = store, say
         self.meters_dollars = False  # whether the harness itself sees what proposals cost
         self.prepaid: dict[str, float] = {}  # what the candidates in hand have been charged already, by id
+        self.has_deadline = True  # whether the budget's minutes can cut a verdict short
         self.follows_commits = False  # whether this command only ever writes the target as it was committed
 
     @functools.cached_property
@@ -69,7 +70,9 @@ class Session:
             frozen=frozen or self.frozen,
             original=self.original,
             state=self.store.state,
-            deadline=math.inf if holdout else usage.deadline,  # `finish` always remains possible
+            deadline=usage.deadline
+            if self.has_deadline and not holdout
+            else math.inf,  # `finish` always remains possible
             holdout=holdout,
             lane=lane,
             usd_left=None if usage.usd.cap is None else usage.usd.left,

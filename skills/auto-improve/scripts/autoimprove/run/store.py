@@ -153,10 +153,21 @@ class Store:
         return next(iter(self._tries("number = ?", number)), None)
 
     def with_reason(self, reason: str, last: int = -1) -> list[Try]:
-        """`better` gives the kept tries."""
         return self._tries(
             "number in (select number from tries where reason = ? order by number desc limit ?)", reason, last
         )
+
+    def kept(self) -> list[Try]:
+        """The keeps that stand. Each was judged against the one before it."""
+        return [made for made in self.with_reason("better") if not made.taken_back]
+
+    def ever_kept(self) -> list[Try]:
+        """With those that a fix replaced or `finish` dropped, but not those that the user undid."""
+        return [made for made in self.with_reason("better") if made.taken_back != "undone"]
+
+    def mark(self, made: Try, taken_back: str) -> None:
+        made.taken_back = taken_back
+        self._query("update tries set body = ? where number = ?", msgspec.json.encode(made), made.number)
 
     def earlier(self, candidate: str, incumbent: str) -> Try | None:
         return next(iter(self._tries("candidate = ? and incumbent = ?", candidate, incumbent)), None)
