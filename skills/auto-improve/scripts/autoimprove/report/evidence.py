@@ -21,6 +21,19 @@ def final_tries(store: Store) -> list[Try]:
     return [made for made in kept if made.number <= last and outcome.is_applied]
 
 
+def fates(store: Store) -> dict[int, str]:
+    """What has become of each keep: kept, undone, replaced, dropped, failed-holdout or not-delivered."""
+    outcome = store.run.outcome
+    delivered = {made.number for made in final_tries(store)} if outcome else set()
+
+    def fate(number: int) -> str:
+        if not outcome or number in delivered:
+            return "kept"
+        return "failed-holdout" if number in outcome.failed else "not-delivered"
+
+    return {made.number: made.taken_back or fate(made.number) for made in store.with_reason("better")}
+
+
 def checked(store: Store) -> list[str]:
     """What the final version was checked on, and what was left out."""
     outcome = outcome_of(store)

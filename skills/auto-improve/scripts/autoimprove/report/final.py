@@ -16,6 +16,8 @@ HEADLINES = {
     "no-improvement": "no real improvement found; the original is in place",
     "failed-holdout": "failed the holdout; the original is back in place",
     "aborted": "aborted; the original is back in place",
+    "right-first-time": "the first image passed every check",
+    "no-image": "no image showed the subject",
     "carried": "carried into a new run",
 }
 COLUMNS = ("try", "verdict", "reason", "gain", "low", "high", "before", "after", "seconds", "usd", "note")

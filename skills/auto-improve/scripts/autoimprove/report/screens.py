@@ -80,7 +80,7 @@ def checked_lines(checked: list[str], in_full: bool = False) -> list[str]:
 def remark(store: Store, given: Feedback) -> str:
     made = store.try_numbered(given.number)
     about = f"on try {made.number} ({figures.one_line(made.note, 80)})" if made else "on the run"
-    thumb = f"thumbs {given.thumb}" if given.thumb in ("up", "down") else ""
+    thumb = {"up": "thumbs up", "down": "thumbs down", "best": "chosen as best"}.get(given.thumb, "")
     return f"{about}: {'; '.join(filter(None, [thumb, figures.one_line(given.note)]))}"
 
 

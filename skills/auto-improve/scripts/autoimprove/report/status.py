@@ -41,8 +41,9 @@ def describe(store: Store) -> View:
     lines += map(screens.try_line, recent)
     if recent and recent[-1].verdict.why:
         lines.append(figures.indented("\n".join(recent[-1].verdict.why.split("\n")[-WHY_LINES:])))
-    remarks = [screens.remark(store, given) for given in store.feedback()]
-    lines += screens.feedback_lines(remarks[-3:])
+    feedback = store.feedback()
+    telling = sorted(feedback, key=lambda given: bool(given.note))[-3:]  # bare thumbs never hide a note
+    lines += screens.feedback_lines([screens.remark(store, given) for given in telling])
     data = {
         "run": store.id,
         "state": state,
@@ -54,7 +55,7 @@ def describe(store: Store) -> View:
         "kept": kept,
         "budget": usage.as_data(),
         "tries": [screens.try_data(made) for made in recent],
-        "feedback": remarks,
+        "feedback": [screens.remark(store, given) for given in feedback],
         "next": screens.next_step(store),
     }
     if not run.outcome and run.targets:

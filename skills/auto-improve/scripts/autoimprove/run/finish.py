@@ -31,6 +31,7 @@ def _on_holdout(session: Session) -> Outcome:
         except Rejected as rejection:
             why = rejection.why.encode(errors="backslashreplace").decode()
             outcome.outcome = "failed-holdout"
+            outcome.failed.append(made.number)
             outcome.notes.append(f"try {made.number} failed the holdout ({rejection.reason}): {why}")
             if made.candidate == commits.floor(store).id:
                 break  # falling back further would undo a commit

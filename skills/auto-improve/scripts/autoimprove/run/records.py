@@ -19,6 +19,7 @@ class Outcome(Struct, kw_only=True):
     version: str  # what the target was left as
     verdict: Verdict | None = None  # of the comparison on the holdout
     notes: list[str] = []
+    failed: list[int] = []  # the kept tries that were wrong on the holdout
     commit: str = ""
     rewritten: str = ""  # the version that a commit hook made of `version`
 
@@ -84,7 +85,7 @@ class Undone(Struct):
 
 class Feedback(Struct, kw_only=True):
     number: int  # of the try
-    thumb: str = ""  # up, down or none
+    thumb: str = ""  # up, down, best (the image that a person chose) or empty
     note: str = ""
     id: int = 0
 

@@ -183,10 +183,18 @@ class Store:
         return int(self._query("select coalesce(max(number), 0) from tries")[0][0])
 
     def add_feedback(self, feedback: Feedback) -> None:
-        self._query("insert into feedback values (null, ?, ?, ?)", feedback.number, feedback.thumb, feedback.note)
+        """A try has one thumb, which a new one replaces and `none` takes back. Only one try is `best`."""
+        with self._guard, self._db:
+            self._query("begin immediate")
+            if feedback.thumb:
+                replaced = "number = ? or (thumb = 'best' and thumb = ?)"
+                self._query(f"update feedback set thumb = '' where {replaced}", feedback.number, feedback.thumb)
+            thumb = "" if feedback.thumb == "none" else feedback.thumb
+            self._query("insert into feedback values (null, ?, ?, ?)", feedback.number, thumb, feedback.note)
 
     def feedback(self, after: int = 0) -> list[Feedback]:
-        rows = self._query("select id, number, thumb, note from feedback where id > ? order by id", after)
+        wanted = "id > ? and thumb || note != ''"
+        rows = self._query(f"select id, number, thumb, note from feedback where {wanted} order by id", after)
         return [Feedback(id=row[0], number=row[1], thumb=row[2], note=row[3]) for row in rows]
 
     def unseen_feedback(self) -> list[Feedback]:
