@@ -45,7 +45,8 @@ class Answer:
     delay: float = 0.0
     tokens: tuple = (100, 10)
     raw: bytes | None = None  # sent as the whole body
-    tool: dict | None = None  # the name and input of a tool to call, in Anthropic's format only
+    tool: dict | None = None  # the name and input of a tool to call
+    cached: int = 0  # of the input tokens
 
 
 def _read_call(path, body):
@@ -95,16 +96,22 @@ def _write_answer(call, answer):
             "model": call.model,
             "content": ([{"type": "text", "text": answer.text}] if answer.text else []) + tools,
             "stop_reason": "tool_use" if tools else ("end_turn", "max_tokens", "refusal")[stop],
-            "usage": {"input_tokens": given, "output_tokens": written},
+            "usage": {
+                "input_tokens": given - answer.cached,
+                "cache_read_input_tokens": answer.cached,
+                "output_tokens": written,
+            },
         }
     if call.provider == "gemini":
         part = {"inlineData": {"mimeType": "image/png", "data": picture}} if picture else {"text": answer.text}
+        part = {"functionCall": {"name": answer.tool["name"], "args": answer.tool["input"]}} if answer.tool else part
         reason = ("STOP", "MAX_TOKENS", "IMAGE_SAFETY" if call.wants_image else "SAFETY")[stop]
         details = [{"modality": "IMAGE" if picture else "TEXT", "tokenCount": written}]
         return 200, {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": reason}],
             "usageMetadata": {
                 "promptTokenCount": given,
+                "cachedContentTokenCount": answer.cached,
                 "candidatesTokenCount": written,
                 "candidatesTokensDetails": details,
             },
@@ -115,13 +122,17 @@ def _write_answer(call, answer):
         usage = {"input_tokens": given, "output_tokens": written, "total_tokens": given + written}
         return 200, {"created": 0, "data": [{"b64_json": picture}] if picture else [], "usage": usage}
     message = {"role": "assistant", "content": answer.text}
+    if answer.tool:
+        function = {"name": answer.tool["name"], "arguments": json.dumps(answer.tool["input"])}
+        message |= {"content": None, "tool_calls": [{"id": "call_1", "type": "function", "function": function}]}
     return 200, {
         "id": "chat_1",
         "object": "chat.completion",
         "created": 0,
         "model": call.model,
         "choices": [{"index": 0, "message": message, "finish_reason": ("stop", "length", "content_filter")[stop]}],
-        "usage": {"prompt_tokens": given, "completion_tokens": written, "total_tokens": given + written},
+        "usage": {"prompt_tokens": given, "completion_tokens": written, "total_tokens": given + written}
+        | {"prompt_tokens_details": {"cached_tokens": answer.cached}},
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 from fake_models import KEY, Answer
 
 from autoimprove.errors import BudgetSpent
-from autoimprove.models import Denied, Model, ModelFailure, Outage, Settings, Usage, Wallet, each, find_json
+from autoimprove.models import Denied, Model, ModelFailure, Outage, Request, Settings, Usage, Wallet, each, find_json
 
 every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
 CLAUDE = """
@@ -86,6 +86,8 @@ def test_claude_gets_a_row_as_text_with_no_tools(serve, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     reply = Model("claude-cli").ask("/cost @notes.txt", "be brief")
     assert json.loads(reply.text) == [" /cost @notes.txt", "be brief", "", "1"] and reply.usd == 0.25
+    system = json.loads(Model("claude-cli").call(Request("c", earlier=(("a", "b"),))).text)[1]
+    assert system.endswith("<user>\na\n</user>\n\n<assistant>\nb\n</assistant>")
     with pytest.raises(Denied, match="Not logged in"):
         Model("claude-cli").ask("fail")
 
@@ -141,6 +143,11 @@ def test_concurrency_settles_under_a_rate_limit(serve, monkeypatch):
         ('Use {braces}. Answer: {"a": {"b": 2}} and {"note": 1}.', {"a": {"b": 2}}),
         ('First {"a": 1}, or rather {"a": 2}', {"a": 2}),
         ('<think>{"a": 1}</think> no idea', None),
+        ('<think>perhaps {"a": 1}, but', None),
+        ('perhaps {"a": 1}</think>', None),
+        ('perhaps {"a": 1, "b": 1}</think>{"a": 2}', {"a": 2}),
+        ('{"a": 2} <thinking>or {"a": 1}</thinking>', {"a": 2}),
+        ('{"a": "ends with </think>"}', {"a": "ends with </think>"}),
         ('{"wrapper": {"a": 1}, "cut', None),
         ('{"a":' * 5000, None),
         ("[1, 2]", None),
@@ -159,3 +166,87 @@ def test_a_call_whose_cost_cannot_be_read_is_charged_the_most_it_could_cost(serv
     model = Model(name, Wallet(cap, spends.append))
     reply = model.ask("x")
     assert spends == [reply.charged] * 2 and reply.charged > model.price(Usage(100, 4000)) and reply.usd is None
+
+
+def body(status=200, **fields):
+    return Answer(status=status, raw=json.dumps(fields).encode())
+
+
+@every_provider
+def test_earlier_turns_are_sent_with_their_roles(serve, name):
+    server = serve(["hi"])
+    Model(name).call(Request("c", earlier=(("a", "b"),)))
+    sent = server.calls[0].body
+    turns = [
+        (it["role"], it.get("content") or it["parts"][0]["text"]) for it in sent.get("messages") or sent["contents"]
+    ]
+    assert turns == [("user", "a"), ("model" if "gemini" in name else "assistant", "b"), ("user", "c")]
+
+
+@every_provider
+def test_cached_input_costs_less(serve, name):
+    serve([Answer("hi", tokens=(10_000, 0), cached=9000)])
+    model = Model(name)
+    assert 0 < model.ask("x").usd < 0.3 * model.price(Usage(10_000, 0))
+    assert Model(name, settings=Settings(pricing={name: (10, 0, 1)})).ask("x").usd == pytest.approx(0.019)
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("gpt-5-mini", {"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "No credits"}),
+        ("gemini-flash-latest", {"code": 429, "message": "Sorry.\n* Quota exceeded for metric: m, limit: 0, model: g"}),
+    ],
+)
+def test_no_credit_is_not_retried_as_a_rate_limit(serve, name, error):
+    server = serve([body(429, error=error)])
+    with pytest.raises(Denied) as failure:
+        Model(name).ask("x")
+    assert len(server.calls) == 1 and "billing" in failure.value.next_step
+
+
+def test_geminis_delay_is_read_from_the_body(serve, monkeypatch):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "25.5s"}]
+    serve([body(429, error={"code": 429, "message": "Quota exceeded, limit: 10", "details": details}), "hi"])
+    monkeypatch.setenv("AUTO_IMPROVE_RETRY_SECONDS", "60")
+    monkeypatch.setattr("autoimprove.models.model.pause", lambda seconds=0: waits.append(seconds))
+    waits = []
+    assert Model("gemini-flash-latest").ask("x").text == "hi" and max(waits) == 25.5
+
+
+@pytest.mark.parametrize("reason", ["CONTINUATION", "MALFORMED_RESPONSE", "MALFORMED_FUNCTION_CALL"])
+def test_a_reply_that_gemini_did_not_finish_is_cut_off(serve, reason):
+    serve([body(candidates=[{"content": {"parts": [{"text": "deli"}]}, "finishReason": reason}])])
+    assert Model("gemini-flash-latest").ask("x").outcome == "cut-off"
+
+
+def test_a_failure_inside_a_200_is_not_a_reply(serve):
+    choice = {"message": {"content": "deli"}, "finish_reason": "error"}
+    serve([body(choices=[choice]), body(choices=[choice | {"error": {"code": 502}}]), "hi", body(error={"code": 402})])
+    assert Model("openai:router").ask("x").text == "hi"
+    with pytest.raises(Denied):
+        Model("openai:router").ask("x")
+
+
+def test_a_gateway_that_refuses_max_tokens_gets_the_other_name(serve):
+    refusal = Answer("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", status=400)
+    server = serve(lambda call: refusal if "max_tokens" in call.body else "hi")
+    model = Model("openai:gateway")
+    assert [model.ask("x", max_tokens=9).text for _ in range(2)] == ["hi", "hi"]
+    assert [call.body.get("max_completion_tokens") for call in server.calls] == [None, 9, 9]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "sent", "most"),
+    [
+        ({"max_tokens": False}, {"max_completion_tokens": 9}, 9),
+        ({"max_completion_tokens": 70}, {"max_completion_tokens": 70}, 70),
+        ({"max_tokens": False, "max_completion_tokens": False}, {}, 128_000),
+    ],
+)
+def test_parameters_change_or_remove_the_limit_and_the_cap_allows_for_it(serve, parameters, sent, most):
+    server = serve(["hi"])
+    model = Model("openai:m", settings=Settings(pricing={"m": (0, 1e6)}, parameters={"m": parameters}))
+    model.ask("x", max_tokens=9)
+    assert {key: value for key, value in server.calls[0].body.items() if key.startswith("max_")} == sent
+    assert model.most_cost(Request("x", max_tokens=9)) == most

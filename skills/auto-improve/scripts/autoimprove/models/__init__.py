@@ -12,7 +12,7 @@ from autoimprove.models.batch import each
 from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Reply, ReplyOutcome, Request, Usage
 from autoimprove.models.model import Model
 from autoimprove.models.settings import Settings
-from autoimprove.models.text import find_json
+from autoimprove.models.text import find_json, without_thinking
 from autoimprove.models.wallet import Wallet
 
 __all__ = [
@@ -29,4 +29,5 @@ __all__ = [
     "Wallet",
     "each",
     "find_json",
+    "without_thinking",
 ]

@@ -1,6 +1,8 @@
 """What goes to a model, what comes back, and how a call fails."""
 
 import base64
+import contextlib
+import json
 from typing import Literal
 
 import msgspec
@@ -8,6 +10,7 @@ import msgspec
 from autoimprove.errors import Failure
 
 ReplyOutcome = Literal["ok", "blocked", "empty", "cut-off"]
+LIMIT_NAMES = ("max_tokens", "max_completion_tokens")  # of the longest reply, in the body of a request
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -16,12 +19,19 @@ class Request(msgspec.Struct, frozen=True):
     images: tuple[bytes, ...] = ()
     max_tokens: int = 4096
     aspect_ratio: str = ""  # such as 16:9; asks for a picture instead of text
+    earlier: tuple[tuple[str, str], ...] = ()  # exchanges before `user`: what the user said, and the assistant
+
+    def earlier_messages(self, assistant: str = "assistant") -> list[dict[str, str]]:
+        turns = (turn for exchange in self.earlier for turn in zip(("user", assistant), exchange, strict=True))
+        return [{"role": role, "content": text} for role, text in turns]
 
 
 class Usage(msgspec.Struct, frozen=True):
-    input: int
+    input: int  # with those read from the provider's cache, or written to it
     output: int  # with thinking and image tokens
     image: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
 
 
 class Reply(msgspec.Struct):
@@ -69,6 +79,14 @@ class FailedAttempt(Exception):
             self.wait = max(0.0, float(retry_after or 0))
         except ValueError:
             self.wait = 0.0
+
+
+def tool_call(name: str | None, arguments: object) -> str:
+    """A line for the end of a reply's text, so that a call is read and shown as any other JSON is."""
+    if isinstance(arguments, str):
+        with contextlib.suppress(ValueError):
+            arguments = json.loads(arguments)
+    return "\n" + json.dumps({"tool": name, "arguments": arguments or {}}, ensure_ascii=False)
 
 
 def media_type(image: bytes) -> str:

@@ -18,7 +18,7 @@ import msgspec
 from autoimprove import extras
 from autoimprove.errors import Failure
 from autoimprove.models.batch import pause
-from autoimprove.models.calls import Denied, FailedAttempt, Invalid, Outage, Reply, Request, Usage
+from autoimprove.models.calls import LIMIT_NAMES, Denied, FailedAttempt, Invalid, Outage, Reply, Request, Usage
 from autoimprove.models.gate import Gate
 from autoimprove.models.settings import Settings
 from autoimprove.models.wallet import Wallet, listed_price
@@ -46,6 +46,7 @@ KEY_VARIABLES = (
 )
 TOKENS_PER_INPUT_IMAGE = 5000
 TOKENS_OF_FRAMING = 1000
+UNLIMITED_TOKENS = 128_000  # the longest reply that hosted models give
 NOTICE_SECONDS = 15  # between notices of a retry, or a hundred calls would each print one
 _loading = threading.Lock()
 
@@ -80,6 +81,7 @@ class Model:
         self._parameters: dict[str, Any] = settings.parameters.get(self.name) or settings.parameters.get(self.id, {})
         address = os.environ.get(self._facts.address_variable, "")
         self.identity = msgspec.json.encode([self.provider, self.id, address, self._parameters])  # for cache keys
+        self.on_retry: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
         self._send: Callable[[Request], Reply] | None = None
         self._last_answer = self._last_notice = float("-inf")
 
@@ -144,7 +146,9 @@ class Model:
         """Seconds until the next attempt. Raises if there should be none."""
         cause = f"{self.name}: {redact(str(rejection)[:400])}"
         status, now = rejection.status, time.monotonic()
-        if status in (401, 402, 403) or (status == 400 and re.search("API key|credit balance|usage limit", cause)):
+        if status == 402 or (status == 400 and re.search("credit balance|usage limit", cause)):
+            raise Denied(cause, "add credit or turn on billing for this key, or use another model") from None
+        if status in (401, 403) or (status == 400 and "API key" in cause):
             raise Denied(cause, self._facts.key_advice) from None
         if status == 404:
             raise Denied(cause, "check the model's name; one on an OpenAI-compatible server is `openai:ID`") from None
@@ -156,23 +160,33 @@ class Model:
             raise Outage(f"{cause} (tried {attempt + 1} times)", "run the same command when it answers again") from None
         if now - self._last_notice > NOTICE_SECONDS:
             self._last_notice = now
-            print(f"{cause}; retrying", file=sys.stderr)
+            self.on_retry(f"{cause}; retrying")
         # With the usual patience of a minute, this grows from half a second to 16 s.
         doubling = patience / 120 * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
         return float(min(patience, max(rejection.wait, doubling)))
 
     def price(self, usage: Usage) -> float | None:
         if self._rates:
-            return (usage.input * self._rates[0] + usage.output * self._rates[1]) / 1e6
+            given, written, *lower = self._rates
+            saved = min(usage.cache_read, usage.input) * (given - lower[0]) if lower else 0
+            return (usage.input * given - saved + usage.output * written) / 1e6
         return listed_price(self._facts.priced_as, self.id, usage)
 
     def most_cost(self, request: Request) -> float | None:
         """None if the price is unknown."""
-        text = len((request.system + request.user).encode())  # no token is shorter than a byte
+        sent = [request.system, request.user, *itertools.chain(*request.earlier), str(self._parameters or "")]
+        text = len("".join(sent).encode())  # no token is shorter than a byte
         picture = self._facts.picture_tokens if request.aspect_ratio else 0
         given = text + TOKENS_OF_FRAMING + TOKENS_PER_INPUT_IMAGE * len(request.images)
-        turns, written = self._facts.most_turns, request.max_tokens + picture
+        turns, written = self._facts.most_turns, self._longest_reply(request) + picture
         return self.price(Usage(turns * given + sum(range(turns)) * written, turns * written, picture))
+
+    def _longest_reply(self, request: Request) -> int:
+        """[parameters] may raise the request's limit, or take it away."""
+        limits = [self._parameters.get(name) for name in LIMIT_NAMES]
+        if all(limit is False for limit in limits):
+            return UNLIMITED_TOKENS
+        return max([request.max_tokens, *(limit for limit in limits if isinstance(limit, int))])
 
     def _reservation(self, request: Request) -> float:
         if self.wallet.cap is None:

@@ -12,12 +12,13 @@ from autoimprove.errors import Failure
 from autoimprove.wording import clip
 
 Price = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Rates = Annotated[tuple[Price, ...], msgspec.Meta(min_length=2, max_length=3)]  # input, output, cached input
 MOST_DOTS = 500  # on one line; tomllib needs quadratic memory for a key such as a.b.c
 
 
 class Settings(msgspec.Struct):
     default_model: str = ""
-    pricing: dict[str, tuple[Price, Price]] = {}
+    pricing: dict[str, Rates] = {}
     parameters: dict[str, dict[str, Any]] = {}
 
     @classmethod

@@ -19,11 +19,15 @@ def listed_price(provider: str, model: str, usage: Usage) -> float | None:
         import genai_prices
 
         tokens = genai_prices.Usage(
-            input_tokens=usage.input, output_tokens=usage.output, output_image_tokens=usage.image or None
+            input_tokens=usage.input,
+            output_tokens=usage.output,
+            output_image_tokens=usage.image or None,
+            cache_read_tokens=usage.cache_read or None,
+            cache_write_tokens=usage.cache_write or None,
         )
         try:
             return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
-        except LookupError:
+        except (LookupError, ValueError):  # an unknown model, or counts that do not add up
             return None
 
 

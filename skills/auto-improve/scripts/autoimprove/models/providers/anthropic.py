@@ -5,7 +5,7 @@ from typing import Any
 
 import anthropic
 
-from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage
+from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, tool_call
 from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
 from autoimprove.models.providers.claude_cli import STOPS, content
 
@@ -19,20 +19,22 @@ class Client:
 
     def send(self, request: Request) -> Reply:
         try:
+            messages: Any = [*request.earlier_messages(), {"role": "user", "content": content(request)}]
             message = self.messages.create(
                 model=self.model,
                 max_tokens=request.max_tokens,
                 system=request.system or anthropic.omit,
-                messages=[{"role": "user", "content": content(request)}],
+                messages=messages,
                 extra_body=self.parameters,
             )
             text = "".join(block.text for block in message.content if block.type == "text")
+            text += "".join(tool_call(block.name, block.input) for block in message.content if block.type == "tool_use")
             outcome: ReplyOutcome = STOPS.get(message.stop_reason or "", "ok")
             used = message.usage
             if not used:
                 return Reply(text, outcome)
-            cached = (used.cache_read_input_tokens or 0) + (used.cache_creation_input_tokens or 0)
-            return Reply(text, outcome, Usage(used.input_tokens + cached, used.output_tokens))
+            read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
+            return Reply(text, outcome, Usage(used.input_tokens + read + written, used.output_tokens, 0, read, written))
         except anthropic.APIStatusError as error:
             raise FailedAttempt(error.status_code, str(error.body), error.response.headers.get("retry-after")) from None
         except anthropic.APIError as error:

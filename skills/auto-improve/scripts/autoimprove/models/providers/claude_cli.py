@@ -16,6 +16,7 @@ from autoimprove.models.providers import TIMEOUT_SECONDS
 STOPS: dict[str, ReplyOutcome] = {
     "max_tokens": "cut-off",
     "model_context_window_exceeded": "cut-off",
+    "pause_turn": "cut-off",
     "refusal": "blocked",
 }
 COMMAND = (*claude_code.COMMAND, *claude_code.NO_EXTENSIONS, "--input-format=stream-json")
@@ -40,7 +41,7 @@ class Client:
         message = {"type": "user", "message": {"role": "user", "content": content(request)}}
         with tempfile.TemporaryDirectory() as folder:
             system = Path(folder, "system")
-            system.write_bytes((request.system or "Answer the user.").encode())
+            system.write_bytes(_system_prompt(request).encode())
             environment = ENVIRONMENT | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
             settings = claude_code.settings_option(Path(folder), environment)
             result = process.run(
@@ -51,6 +52,13 @@ class Client:
                 stdin=json.dumps(message).encode() + b"\n",
             )
         return _read(result)
+
+
+def _system_prompt(request: Request) -> str:
+    """`claude -p` takes no turns of the assistant, so earlier ones are quoted here."""
+    turns = ("<{role}>\n{content}\n</{role}>".format_map(turn) for turn in request.earlier_messages())
+    so_far = ["The conversation so far:", *turns] if request.earlier else []
+    return "\n\n".join([request.system or "Answer the user.", *so_far])
 
 
 def _read(result: process.Result) -> Reply:
@@ -65,5 +73,6 @@ def _read(result: process.Result) -> Reply:
     elif event.is_error and outcome == "ok":
         status = event.api_error_status or (401 if "/login" in event.text else 0)
         raise FailedAttempt(status, event.text, maybe_billed=event.usd != 0)
-    given = sum(event.usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_"))
-    return Reply(event.text, outcome, Usage(given, event.usage.get("output_tokens") or 0), usd=event.usd)
+    counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+    given, read, written, output = (event.usage.get(count) or 0 for count in counts)
+    return Reply(event.text, outcome, Usage(given + read + written, output, 0, read, written), usd=event.usd)

@@ -2,26 +2,42 @@
 
 import base64
 import os
+import re
 from typing import Any
 
 import openai
+from openai.types import CompletionUsage
+from openai.types.chat import ChatCompletion
 
-from autoimprove.models.calls import FailedAttempt, Reply, ReplyOutcome, Request, Usage, encoded, media_type
+from autoimprove.models.calls import (
+    LIMIT_NAMES,
+    FailedAttempt,
+    Reply,
+    ReplyOutcome,
+    Request,
+    Usage,
+    encoded,
+    media_type,
+    tool_call,
+)
 from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreachable
 
 STOPS: dict[str, ReplyOutcome] = {"length": "cut-off", "content_filter": "blocked"}
 BLOCKS = ("content_filter", "content_policy_violation", "moderation_blocked")
+UNKNOWN_FIELD = r"(?i)unsupported|not support|unrecognized|unknown|not permitted"
 
 
 class Client:
     def __init__(self, model: str, parameters: dict[str, Any]) -> None:
-        self.model, self.parameters = model, parameters
+        self.model = model
+        self.parameters = {name: it for name, it in parameters.items() if not (name in LIMIT_NAMES and it is False)}
         keyless = os.environ.get("OPENAI_BASE_URL") and not os.environ.get("OPENAI_API_KEY", "").strip()
         secret = "none" if keyless else key("OPENAI_API_KEY", otherwise=", or OPENAI_BASE_URL for a local server")
         self.client = openai.OpenAI(api_key=secret, max_retries=0, timeout=TIMEOUT_SECONDS)
         # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
         official = self.client.base_url.host.endswith((".openai.com", ".azure.com"))
-        self.limit_name = "max_completion_tokens" if official else "max_tokens"
+        names = [name for name in LIMIT_NAMES[:: -1 if official else 1] if parameters.get(name) is not False]
+        self.limit_names = [name for name in names if name in parameters] or names  # the first is in use
 
     def send(self, request: Request) -> Reply:
         try:
@@ -29,7 +45,7 @@ class Client:
         except openai.APIStatusError as error:
             if error.code in BLOCKS:
                 return Reply(error.message, "blocked", usd=0.0)
-            status = 402 if error.code == "insufficient_quota" else error.status_code
+            status = 402 if "insufficient_quota" in (error.code, error.type) else error.status_code
             raise FailedAttempt(status, str(error.body), error.response.headers.get("retry-after")) from None
         except openai.APIError as error:
             raise unreachable(error) from None
@@ -40,17 +56,29 @@ class Client:
         urls = [f"data:{media_type(image)};base64,{encoded(image)}" for image in request.images]
         pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
         content = [*pictures, {"type": "text", "text": request.user}] if pictures else request.user
-        messages: Any = [{"role": "system", "content": request.system}, {"role": "user", "content": content}]
-        completion = self.client.chat.completions.create(
-            model=self.model,
-            messages=messages if request.system else messages[1:],
-            extra_body={self.limit_name: request.max_tokens, **self.parameters},
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        completion = self._complete(
+            [*system, *request.earlier_messages(), {"role": "user", "content": content}], request
         )
-        choice, used = completion.choices[0], completion.usage
-        usage = Usage(used.prompt_tokens, used.completion_tokens or 0) if used and used.total_tokens else None
+        _check(completion)
+        choice, usage = completion.choices[0], _usage(completion.usage)
         if choice.message.refusal:
             return Reply(choice.message.refusal, "blocked", usage)
-        return Reply("".join(choice.message.content or ""), STOPS.get(choice.finish_reason, "ok"), usage)
+        functions = [call.function for call in choice.message.tool_calls or [] if hasattr(call, "function")]
+        text = "".join([choice.message.content or "", *(tool_call(it.name, it.arguments) for it in functions)])
+        return Reply(text, STOPS.get(choice.finish_reason, "ok"), usage)
+
+    def _complete(self, messages: Any, request: Request) -> ChatCompletion:
+        names = self.limit_names
+        body = dict.fromkeys(names[:1], request.max_tokens) | self.parameters
+        try:
+            return self.client.chat.completions.create(model=self.model, messages=messages, extra_body=body)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            # Only its refusal shows that a gateway leads to a model which wants the other name.
+            if len(names) < 2 or names[0] not in error.message or not re.search(UNKNOWN_FIELD, error.message):
+                raise
+            self.limit_names = names[1:]
+            return self._complete(messages, request)
 
     def _draw(self, request: Request) -> Reply:
         width, height = map(float, request.aspect_ratio.split(":"))
@@ -66,3 +94,21 @@ class Client:
             usage=Usage(used.input_tokens, used.output_tokens, used.output_tokens) if used else None,
             image=base64.b64decode(result.data[0].b64_json or "") if result.data else b"",
         )
+
+
+def _check(completion: ChatCompletion) -> None:
+    """OpenRouter sends HTTP 200 before its model has answered, so it reports a later failure in the body."""
+    for part in (completion, *(completion.choices or [])[:1]):
+        error = getattr(part, "error", None)
+        if error or getattr(part, "finish_reason", "") == "error":
+            code = error.get("code") if isinstance(error, dict) else None
+            status = code if isinstance(code, int) and 400 <= code < 600 else 502
+            raise FailedAttempt(status, str(error or "the model failed in mid-reply"), maybe_billed=status >= 500)
+
+
+def _usage(used: CompletionUsage | None) -> Usage | None:
+    if not (used and used.total_tokens):
+        return None
+    details = used.prompt_tokens_details
+    read, written = (details.cached_tokens, details.cache_write_tokens) if details else (0, 0)
+    return Usage(used.prompt_tokens, used.completion_tokens or 0, 0, read or 0, written or 0)
