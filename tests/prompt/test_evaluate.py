@@ -1,7 +1,9 @@
+import contextlib
 import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -35,13 +37,59 @@ def test_the_bundled_example_is_the_default_and_says_so(serve, command):
 
 
 def test_unusable_replies_are_wrong_and_stay_in_the_denominator(serve, write, command):
-    replies = ['Sure:\n```json\n{"Label": "yes"}\n```', "yes", "", Answer('{"label": "y', stop="cut-off"), "{}"]
+    replies = ['Sure:\n```json\n{"Label": "yes"}\n```', "{yes}", "", Answer('{"label": "y', stop="cut-off"), "{}"]
     write(labelled(5))
     serve(lambda call: replies[int(call.user[-1])])
     data = command("evaluate", "--json").data
     assert (data["score"], data["errors"], data["total"]) == (pytest.approx(0.2), 3, 5)
     assert data["interval"] == pytest.approx([0.036, 0.624], abs=0.001)
     assert [failure["error"] for failure in data["failures"]] == ["no JSON", "empty", "cut-off", ""]
+
+
+@pytest.mark.parametrize(
+    ("reply", "score", "errors"),
+    [
+        (" Delivery\n", 1, 0),
+        ("```text\ndelivery\n```", 1, 0),
+        ('<think>{"label": "refund"}</think>delivery', 1, 0),
+        ("refund", 0, 0),
+        ('{"intent": "delivery"}', 0, 0),
+        ("<think>delivery", 0, 1),
+        ('{"label": "delivery"}</think>', 0, 1),
+        (Answer("delivery", stop="cut-off"), 0, 1),
+        (Answer('Perhaps {"label": "delivery"}, but', stop="cut-off"), 0, 1),
+        (Answer('{"label": "delivery"} because', stop="cut-off"), 1, 0),
+    ],
+)
+def test_with_one_field_a_finished_plain_reply_is_the_answer(serve, write, command, reply, score, errors):
+    write([{"text": "Where is it?", "label": "delivery"}])
+    serve([reply])
+    data = command("evaluate", "--expected", "label", "--json").data
+    assert (data["accuracy"], data["errors"]) == ({"label": score}, errors)
+
+
+def test_with_two_fields_a_plain_reply_is_an_error(serve, write, command):
+    write([{"text": "a", "expected_action": "skip", "expected_category": "skip"}])
+    serve(["skip"])
+    assert command("evaluate", "--json").data["failures"][0]["error"] == "no JSON"
+
+
+@pytest.mark.parametrize("model", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
+def test_a_tool_call_is_scored_by_its_name_and_arguments(serve, write, command, model):
+    write([{"text": "a", "expected_tool": "weather", "expected_city": "Oslo", "expected_arguments": {"city": "Oslo"}}])
+    serve([Answer(tool={"name": "weather", "input": {"city": "Oslo"}})])
+    assert command("evaluate", "--model", model, "--json").data["score"] == 1
+
+
+def test_a_cache_in_wal_mode_is_taken_out_of_it(serve, write, command):
+    write(labelled(1))
+    serve(["yes"])
+    (file := Path(os.environ["AUTO_IMPROVE_CACHE"], "replies.sqlite")).parent.mkdir()
+    with contextlib.closing(sqlite3.connect(file)) as db:
+        db.execute("pragma journal_mode = wal")
+    command("evaluate")
+    with contextlib.closing(sqlite3.connect(file)) as db:
+        assert db.execute("pragma journal_mode").fetchone() != ("wal",)
 
 
 def test_an_outage_gives_no_score_and_the_replies_before_it_are_not_bought_twice(serve, write, command, monkeypatch):

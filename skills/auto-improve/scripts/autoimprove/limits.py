@@ -9,29 +9,39 @@ SETTINGS_BYTES = 64 * 2**10  # a brief, a style or models.toml; YAML this long t
 EVAL_SET_BYTES = 64 * 2**20
 EVAL_SET_LINES = 1_000_000
 EVAL_SET_VALUES = 5_000_000  # each takes up to 100 bytes once parsed
+FEWER_ROWS = "use a random sample of its rows; a few thousand are plenty"
+WORKBOOK = ".xlsx"
 DEPTH = 50  # far below Python's limit on recursion
 
 
 def read_settings(path: Path) -> str:
-    return _read(path, SETTINGS_BYTES, "shorten it, or check that this is the right file").replace("\r\n", "\n")
+    data = _read(path, SETTINGS_BYTES, "shorten it, or check that this is the right file")
+    return decode(data, path).replace("\r\n", "\n")
 
 
-def read_eval_set(path: Path) -> str:
-    fix = "use a random sample of its rows; a few thousand are plenty"
-    text = _read(path, EVAL_SET_BYTES, fix)
+def read_eval_set(path: Path) -> bytes:
+    data = _read(path, EVAL_SET_BYTES, FEWER_ROWS)
+    if path.suffix.lower() == WORKBOOK:
+        return data
+    text = decode(data, path)
     if max(map(text.count, "\r\n")) > EVAL_SET_LINES:
-        raise Refused(f"{path.name} has more than {EVAL_SET_LINES:,} lines", fix)
-    if sum(map(text.count, ",;\t[{")) > EVAL_SET_VALUES:
-        raise Refused(f"{path.name} has more than {EVAL_SET_VALUES:,} separators and brackets", fix)
-    return text
+        raise Refused(f"{path.name} has more than {EVAL_SET_LINES:,} lines", FEWER_ROWS)
+    if sum(map(text.count, ",;\t|[{")) > EVAL_SET_VALUES:
+        raise Refused(f"{path.name} has more than {EVAL_SET_VALUES:,} separators and brackets", FEWER_ROWS)
+    return data
 
 
-def _read(path: Path, most: int, fix: str) -> str:
+def check_unpacked(workbook: str, size: int) -> None:
+    if size > EVAL_SET_BYTES:
+        raise Refused(f"{workbook} unpacks to more than {EVAL_SET_BYTES:,} bytes", FEWER_ROWS)
+
+
+def _read(path: Path, most: int, fix: str) -> bytes:
     with path.open("rb") as file:
         data = file.read(most + 1)
     if len(data) > most:
         raise Refused(f"{path.name} is longer than {most:,} bytes", fix)
-    return decode(data, path)
+    return data
 
 
 def too_deep(place: object) -> Refused:

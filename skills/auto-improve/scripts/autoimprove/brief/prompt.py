@@ -14,6 +14,7 @@ Scorers = Annotated[dict[str, str], Meta(description="a scorer for each field, s
 class PromptSpec(Struct, kw_only=True):
     prompt: Annotated[str, Meta(description="a path, such as prompt.md")] = ""
     eval_set: Annotated[str, Meta(description="a path, such as eval_set.jsonl")] = ""
+    expected: Annotated[list[str], Meta(description="the columns that hold right answers, such as [label]")] = []
     model: ModelName = ""
     rubric_model: ModelName = ""
     weights: Weights = {}

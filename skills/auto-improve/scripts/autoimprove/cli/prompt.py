@@ -39,12 +39,20 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 prompt_option = click.option("--prompt", default="", metavar="PATH", help="[default: ./prompt.md, else the bundled]")
+expected_option = click.option(
+    "--expected",
+    multiple=True,
+    metavar="COLUMN",
+    callback=lambda _, __, values: list(values),
+    help="A column that holds the right answer, such as label. Repeat for others.",
+)
 model_options = _together(
     click.option("--model", default="", metavar="NAME", help="An id, PROVIDER:ID or claude-cli."),
     click.option("--max-tokens", type=click.IntRange(1), default=MAX_TOKENS, help="The longest reply."),
 )
 scoring_options = _together(
     click.option("--eval-set", default="", metavar="PATH", help="[default: ./eval_set.jsonl, else the bundled]"),
+    expected_option,
     model_options,
     click.option(
         "--weights",

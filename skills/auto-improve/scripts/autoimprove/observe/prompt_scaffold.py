@@ -23,7 +23,7 @@ def write(prompt: Path, eval_set: Path, terms: PromptSpec, metric: str, iteratio
     """Returns the files written. The bundled example is copied, since a run edits its prompt."""
     if os.path.lexists(FILE_NAME):
         raise Refused(f"{FILE_NAME} is already here", "edit it, or delete it and run this again")
-    found = examples.load(eval_set)
+    found = examples.load(eval_set, terms.expected)
     Template.load(prompt).check(found.rows)
     Scheme(found, terms.weights, terms.scorers)
     model = Model(terms.model)

@@ -13,8 +13,9 @@ from autoimprove.models import Model, Settings, Wallet
 from autoimprove.stats import examples as stats
 from autoimprove.workloads.prompt import examples, summary
 from autoimprove.workloads.prompt.cache import Cache
-from autoimprove.workloads.prompt.evaluator import Evaluator, read
+from autoimprove.workloads.prompt.evaluator import Evaluator
 from autoimprove.workloads.prompt.grading import Scheme
+from autoimprove.workloads.prompt.replies import read
 from autoimprove.workloads.prompt.split import flat, grouped
 from autoimprove.workloads.prompt.template import Template
 from autoimprove.workloads.prompt.workload import MOST_STUDIED, PromptWorkload
@@ -73,7 +74,7 @@ class Scoring:
             terms.model = terms.model or run.model.name
             say(f"a run is under way, so only {len(self.rows)} open rows are scored; the others decide its verdicts")
         else:
-            found = examples.load(locate("eval_set", terms.eval_set, say))
+            found = examples.load(locate("eval_set", terms.eval_set, say), terms.expected)
             self.rows = found.rows
         self.prompt, self.say = terms.prompt, say
         self.scheme = Scheme(found, terms.weights, terms.scorers)

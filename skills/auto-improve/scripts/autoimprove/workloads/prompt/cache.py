@@ -30,9 +30,10 @@ class Cache:
             place = self._path if on_disk else ":memory:"
             self._db = sqlite3.connect(place, timeout=60, isolation_level=None, check_same_thread=False)
             weakref.finalize(self, self._db.close).atexit = False
-            with contextlib.suppress(sqlite3.OperationalError):  # another process is making the same switch
-                self._db.execute("pragma journal_mode = wal")
-            self._db.execute("pragma synchronous = normal")
+            # Not WAL, which needs shared memory and so corrupts a file that two machines use.
+            with contextlib.suppress(sqlite3.OperationalError):  # another process still has it open in that mode
+                self._db.execute("pragma journal_mode = truncate")
+            self._db.execute("pragma synchronous = off")  # safe against a kill; after a power cut, it can be deleted
             self._db.execute("create table if not exists replies (key blob primary key, reply blob)")
 
     def get(self, key: bytes) -> Reply | None:

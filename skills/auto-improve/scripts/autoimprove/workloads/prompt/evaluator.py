@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from autoimprove.brief.prompt import MAX_TOKENS
-from autoimprove.models import Invalid, Model, ModelFailure, Reply, Request, each, find_json
+from autoimprove.models import Invalid, Model, ModelFailure, Reply, Request, each
 from autoimprove.workloads.prompt import cache
-from autoimprove.workloads.prompt.examples import Row, as_text
+from autoimprove.workloads.prompt.examples import Row, as_text, named
 from autoimprove.workloads.prompt.grading import Graded, Scheme
+from autoimprove.workloads.prompt.replies import read
 from autoimprove.workloads.prompt.scorers import folded
 from autoimprove.workloads.prompt.template import Prompt, Template
 
@@ -78,8 +79,7 @@ class Evaluator:
 
     def _mark(self, row: Row, reply: Reply, cached: bool, key: bytes) -> Graded:
         answer, error = read(reply, self.scheme.fields)
-        by_name = {folded(name): value for name, value in answer.items()}
-        got = {field: answer.get(field, by_name[folded(field)]) for field in row.expected if folded(field) in by_name}
+        got = {field: answer[name] for field in row.expected if (name := named(field, answer))}
         marks = dict.fromkeys(row.expected, 0.0)
         usd, reasons = reply.charged, {}
         for field, value in got.items():
@@ -100,16 +100,10 @@ class Evaluator:
         key = cache.key(self.rubric_model, request, sample.hex())
         for _ in range(RUBRIC_ATTEMPTS):
             reply = self.replies.get(key) or self.rubric_model.call(request)
-            ruling = read(reply, ["pass"])[0]
+            ruling = read(reply, ["reason", "pass"])[0]
             if (verdict := folded(ruling.get("pass"))) in VERDICTS:
                 self.replies.put(key, reply)
                 return VERDICTS[verdict], as_text(ruling.get("reason") or ""), reply.charged
         raise ModelFailure(
             f"{row.place}: {self.rubric_model.name} gave no yes or no on the rubric", "use a stronger one"
         )
-
-
-def read(reply: Reply, fields: Sequence[str] = ()) -> tuple[dict[str, Any], str]:
-    """The reply's JSON object, or why there is none."""
-    answer = None if reply.outcome == "blocked" else find_json(reply.text, fields)
-    return ({}, "no JSON" if reply.ok else reply.outcome) if answer is None else (answer, "")

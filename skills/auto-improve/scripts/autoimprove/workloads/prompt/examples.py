@@ -1,21 +1,21 @@
-"""The eval set: JSON lines, a JSON array or CSV. Keys that start with `expected_` are outputs, the rest inputs."""
+"""The eval set: JSON lines, a JSON array, CSV or a workbook. Some of a row's keys are outputs, the rest inputs."""
 
-import csv
-import io
+import functools
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from autoimprove import limits
+from autoimprove import files, limits
 from autoimprove.errors import Failure
+from autoimprove.wording import clip
+from autoimprove.workloads.prompt import tables
 
 PREFIX = "expected_"
-Records = Iterator[tuple[int, Any]]  # each with the line that it starts on
+TABLES = (".csv", ".tsv", limits.WORKBOOK)
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -24,13 +24,16 @@ class Row(msgspec.Struct, frozen=True):
     expected: dict[str, Any]  # by field, without the prefix
 
     @classmethod
-    def of(cls, place: str, record: object) -> "Row":
+    def of(cls, place: str, record: object, expected: Sequence[str] = ()) -> "Row":
         if not isinstance(record, dict):
             raise Failure(
                 f"{place}: a row must be a JSON object", 'write it as {"text": "...", "expected_label": "..."}'
             )
-        inputs = {key: value for key, value in record.items() if not is_output(key)}
-        return cls(place, inputs, {key[len(PREFIX) :]: value for key, value in record.items() if is_output(key)})
+        fields = {key: field_of(key, tuple(expected)) for key in record}
+        outputs = {field: record[key] for key, field in fields.items() if field}
+        if len(outputs) < sum(map(bool, fields.values())):
+            raise Failure(f"{place}: two keys give the expected value of one field", "rename or remove one")
+        return cls(place, {key: record[key] for key, field in fields.items() if not field}, outputs)
 
     def input(self, name: str, default: Any = "") -> Any:
         return self.inputs[key] if (key := named(name, self.inputs)) is not None else default
@@ -51,40 +54,71 @@ def named(name: str, names: Collection[str]) -> str | None:
     return name if name in names else next((other for other in names if snake_case(other) == snake_case(name)), None)
 
 
-def is_output(key: str) -> bool:
-    return key.lower().startswith(PREFIX)
+@functools.lru_cache(4096)
+def field_of(key: str, expected: tuple[str, ...] = ()) -> str:
+    """The field that this key holds the expected value of, if any. `expected` is what the user named as such."""
+    if key.startswith(PREFIX) and " " not in key:
+        return key.removeprefix(PREFIX)
+    if snake_case(key).startswith(PREFIX):
+        # A user who names the outputs may have an input such as `Expected delivery`.
+        is_input = expected and not key.lower().startswith(PREFIX) and not named(key, expected)
+        return "" if is_input else snake_case(key).removeprefix(PREFIX)
+    return named(key, expected) or ""
 
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def load(path: Path) -> EvalSet:
-    return parse(limits.read_eval_set(path), path.name)
+def load(path: Path, expected: Sequence[str] = ()) -> EvalSet:
+    return parse(limits.read_eval_set(path), path.name, expected)
 
 
-def parse(text: str, name: str) -> EvalSet:
-    text = re.sub(r"\r\n?", "\n", text)
-    tabular = name.lower().endswith((".csv", ".tsv"))
-    read = _table if tabular else _json
-    rows = [Row.of(f"{name}:{line}", record) for line, record in read(text, name)]
-    fields = list(dict.fromkeys(field for row in rows for field in row.expected))
-    if tabular:  # where a blank cell is the only way to lack a field
-        rows = [Row(r.place, r.inputs, {f: cell for f, cell in r.expected.items() if cell.strip()}) for r in rows]
+def parse(data: bytes, name: str, expected: Sequence[str] = ()) -> EvalSet:
+    try:
+        rows = [Row.of(f"{name}:{line}", record, expected) for line, record in _records(data, name, tuple(expected))]
+    except tables.NoHeader as missing:
+        raise _no_output(name, expected, missing.args[0]) from None
+    spellings: dict[str, str] = {}  # a field is spelt as in the first row that has it
+    for field in dict.fromkeys(field for row in rows for field in row.expected):
+        spellings[field] = named(field, spellings.values()) or field
+    fields = list(dict.fromkeys(spellings.values()))
+    lacking = [column for column in expected if not named(field_of(column, tuple(expected)), fields)]
+    blank = [""] if name.lower().endswith(TABLES) else []  # a blank cell is the only way to lack a field there
+    for index, row in enumerate(rows):
+        outputs = {spellings[field]: value for field, value in row.expected.items() if value not in blank}
+        rows[index] = Row(row.place, row.inputs, outputs)
     labelled = [row for row in rows if row.expected]
-    if not labelled:
-        raise Failure(f"{name} has nothing to compare", f"give each row a value under a key such as `{PREFIX}label`")
+    if lacking or not labelled:
+        raise _no_output(name, lacking, list(rows[0].inputs) if rows else [])
     return EvalSet(labelled, fields, len(rows) - len(labelled))
 
 
-def parse_object(text: str, name: str) -> Row:
+def _no_output(name: str, lacking: Sequence[str], columns: Sequence[str]) -> Failure:
+    cause = f"has no column `{lacking[0]}`" if lacking else "has nothing to compare"
+    seen = f" (it has: {clip(', '.join(columns))})" if columns else ""
+    fix = f"give each row a right answer, and name its column with `--expected COLUMN` or call it `{PREFIX}label`"
+    return Failure(f"{name} {cause}{seen}", fix)
+
+
+def _records(data: bytes, name: str, expected: tuple[str, ...]) -> tables.Records:
+    def is_output(key: str) -> bool:
+        return bool(field_of(key, expected))
+
+    if name.lower().endswith(limits.WORKBOOK):
+        return tables.from_workbook(data, name, is_output)
+    text = re.sub(r"\r\n?", "\n", files.decode(data, name))
+    return tables.from_text(text, name, is_output) if name.lower().endswith(TABLES) else _json(text, name)
+
+
+def parse_object(text: str, name: str, expected: Sequence[str] = ()) -> Row:
     records = list(_json(text, name))
     if len(records) != 1:
         raise Failure(f"{name} must hold one JSON object", 'for example {"subject": "..."}')
-    return Row.of(name, records[0][1])
+    return Row.of(name, records[0][1], expected)
 
 
-def _json(text: str, name: str) -> Records:
+def _json(text: str, name: str) -> tables.Records:
     """One pass serves lines and arrays alike, and never splits a value at a character such as U+2028."""
     decoder = json.JSONDecoder()
     line, counted = 1, 0  # the line at that position
@@ -106,28 +140,3 @@ def _json(text: str, name: str) -> Records:
         yield line, record
     if array and not (space and space[1]):
         raise Failure(f"{name}:{line}: the array is not closed after this row", "check that the file is complete")
-
-
-def _table(text: str, name: str) -> Records:
-    csv.field_size_limit(2**31 - 1)
-    first = text.lstrip().partition("\n")[0]
-    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=first.count), strict=True, skipinitialspace=True)
-    header: list[str] = []
-    line = 1
-    try:
-        for cells in reader:
-            if not any(cell.strip() for cell in cells):
-                pass
-            elif not header:
-                header = [cell.strip() for cell in cells]
-                if not any(map(is_output, header)):
-                    raise csv.Error(f"the first row must name the columns, one of them `{PREFIX}...`")
-                if twice := [column for column, count in Counter(header).items() if column and count > 1]:
-                    raise csv.Error(f"two columns are named {twice[0]}")
-            elif len(cells) < len(header) or any(cells[len(header) :]):
-                raise csv.Error(f"this row has {len(cells)} cells and the header has {len(header)}")
-            elif cells != header:
-                yield line, {column: cell for column, cell in zip(header, cells, strict=False) if column}
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise Failure(f"{name}:{line}: {error}", "mend that row") from None

@@ -3,14 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from autoimprove.errors import Misuse
 from autoimprove.models import Reply
-from autoimprove.workloads.prompt.examples import EvalSet, Row
+from autoimprove.workloads.prompt.examples import EvalSet, Row, named
 from autoimprove.workloads.prompt.scorers import Scorer
+
+Value = TypeVar("Value")
 
 
 class Graded(msgspec.Struct):
@@ -27,9 +29,7 @@ class Graded(msgspec.Struct):
 class Scheme:
     def __init__(self, examples: EvalSet, weights: Mapping[str, float], scorers: Mapping[str, str]) -> None:
         self.fields = examples.fields
-        for what, named in (("weight", weights), ("scorer", scorers)):
-            for field in named.keys() - set(self.fields):
-                raise Misuse(f"unknown field `{field}` in a {what}", f"use these: {', '.join(self.fields)}")
+        weights, scorers = self._by_field(weights, "weight"), self._by_field(scorers, "scorer")
         self.weights = {field: weights.get(field, 0.0) if weights else 1.0 for field in self.fields}
         if not all(0 <= weight < math.inf for weight in self.weights.values()):
             raise Misuse("a weight must be a number, zero or more", "for example action=0.6,category=0.4")
@@ -42,6 +42,14 @@ class Scheme:
         self._shares = {field: self.weights[field] / count for field, count in counts.items()}
         if not any(self._shares.values()):
             raise Misuse("every field that has values weighs 0, so there is nothing to compare", "raise a weight")
+
+    def _by_field(self, given: Mapping[str, Value], what: str) -> dict[str, Value]:
+        found = {}
+        for name, value in given.items():
+            if not (field := named(name, self.fields)):
+                raise Misuse(f"unknown field `{name}` in a {what}", f"use these: {', '.join(self.fields)}")
+            found[field] = value
+        return found
 
     def counted(self, rows: Sequence[Row]) -> list[Row]:
         return [row for row in rows if self.mass(row)]

@@ -1,5 +1,6 @@
 """How one field of a reply is compared with its expected value. Each scorer gives 0 to 1, and ignores letter case."""
 
+import itertools
 import json
 import re
 import unicodedata
@@ -13,6 +14,7 @@ from autoimprove.workloads.prompt.examples import as_text
 
 FORMS = "exact, contains, regex, set, f1, number:0.5, number:5%, rubric or rubric:QUESTION"
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
+AMOUNT = re.compile(rf"([-+]?)([$€£¥₹]?) ?([-+]?[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?|{NUMBER}) ?([$€£¥₹]?)")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"  # Thai, Japanese and Chinese, where a character stands in for a word
 WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
@@ -33,7 +35,28 @@ def _typed(value: Any) -> Any:
         return value
 
 
+class Amount(NamedTuple):
+    value: Decimal
+    currency: str
+    is_dressed: bool  # with a currency or thousands, so surely a number and not a code such as 007
+
+    def is_within(self, tolerance: Decimal, other: "Amount") -> bool:
+        return len({self.currency, other.currency} - {""}) < 2 and abs(self.value - other.value) <= tolerance
+
+
+def _amount(value: Any) -> Amount | None:
+    if not (match := AMOUNT.fullmatch(folded(value).replace("\N{MINUS SIGN}", "-"))):
+        return None
+    sign, before, digits, after = match.groups()
+    number = Decimal(digits.replace(",", ""))
+    return Amount(
+        number.copy_negate() if sign == "-" else number, before + after, bool(before or after or "," in digits)
+    )
+
+
 def same(expected: Any, got: Any) -> bool:
+    if (wanted := _amount(expected)) and (given := _amount(got)) and (wanted.is_dressed or given.is_dressed):
+        return wanted.is_within(Decimal(0), given)
     if isinstance(expected, str) and isinstance(got, str):
         return folded(expected) == folded(got)
     expected, got = _typed(expected), _typed(got)
@@ -49,9 +72,23 @@ def _items(value: Any) -> list[Any]:
     return items if isinstance(items := _typed(value), list) else [value]
 
 
+def _listed(value: Any) -> list[Any]:
+    """A cell or a plain reply lists its items as `a, b`."""
+    if not isinstance(value, str) or isinstance(_typed(value), list):
+        return _items(value)
+    return [item.strip() for item in re.split(r"[,;\n]", value) if item.strip()]
+
+
 def _same_set(expected: Any, got: Any) -> bool:
-    wanted, given = _items(expected), _items(got)
-    return _all_among(wanted, given) and _all_among(given, wanted)
+    """Unsplit too, since an item may hold a comma."""
+    readings = itertools.product((_items(expected), _listed(expected)), (_items(got), _listed(got)))
+    return any(_all_among(wanted, given) and _all_among(given, wanted) for wanted, given in readings)
+
+
+def _exact(expected: Any, got: Any) -> bool:
+    """A cell has no better way than `a, b` to hold a list."""
+    is_cell = isinstance(expected, str) and not isinstance(_typed(expected), list)
+    return _same_set(expected, got) if is_cell and isinstance(got, list) else same(expected, got)
 
 
 def _all_among(items: list[Any], others: list[Any]) -> bool:
@@ -63,12 +100,8 @@ def _f1(expected: Any, got: Any) -> float:
     return 2 * (wanted & given).total() / (wanted.total() + given.total()) if wanted else same(expected, got)
 
 
-def _number(value: Any) -> Decimal | None:
-    return Decimal(folded(value)) if re.fullmatch(NUMBER, folded(value)) else None
-
-
 COMPARISONS: dict[str, Callable[[Any, Any], float]] = {
-    "exact": same,
+    "exact": _exact,
     "set": _same_set,
     "f1": _f1,
     "contains": lambda expected, got: all(folded(part) in folded(got) for part in _items(expected)),
@@ -91,8 +124,8 @@ class Scorer(NamedTuple):
     def check(self, expected: Any, place: str) -> None:
         """Refuse an expected value that no reply could match, or that every reply would."""
         try:
-            if self.kind == "number" and expected is not None and _number(expected) is None:
-                raise ValueError("it is not a number")
+            if self.kind == "number" and expected is not None and _amount(expected) is None:
+                raise ValueError("it is not a number such as 1200.5, 1,200.50 or $12")
             if self.kind in ("contains", "regex") and self.score(expected, ""):
                 raise ValueError("an empty answer would match it")
         except (ValueError, re.error) as error:
@@ -104,10 +137,10 @@ class Scorer(NamedTuple):
             return float(same(expected, got))
         if self.kind != "number":
             return float(COMPARISONS[self.kind](expected, got))
-        wanted, given = _number(expected), _number(got)
+        wanted, given = _amount(expected), _amount(got)
         if wanted is None or given is None:
             return 0.0
         tolerance = Decimal(self.argument.rstrip("%") or 0)
         if self.argument.endswith("%"):
-            tolerance *= abs(wanted) / 100
-        return float(abs(given - wanted) <= tolerance)
+            tolerance *= abs(wanted.value) / 100
+        return float(wanted.is_within(tolerance, given))

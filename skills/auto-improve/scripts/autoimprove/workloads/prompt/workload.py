@@ -78,7 +78,7 @@ class PromptWorkload:
 
     def _read(self, name: str) -> examples.EvalSet:
         data = self.context.frozen.read(self.context.path(name))
-        return examples.parse(files.decode(data, name), Path(name).name)
+        return examples.parse(data, Path(name).name, self.context.brief.workload.expected)
 
     def template(self, version: Version) -> Template:
         name = self.context.brief.workload.prompt
