@@ -72,11 +72,11 @@ class Scoring:
             self.wallet, self.draw, settings = run.wallet, run.draw, run.settings
             self.wallet.cap = min((cap for cap in (usd, self.wallet.cap) if cap is not None), default=None)
             terms.model = terms.model or run.model.name
-            say(f"a run is under way, so only {len(self.rows)} open rows are scored; the others decide its verdicts")
+            say(f"a run is under way, so only {len(self.rows)} open rows are scored")
         else:
             found = examples.load(locate("eval_set", terms.eval_set, say), terms.expected)
             self.rows = found.rows
-        self.prompt, self.say = terms.prompt, say
+        self.prompt, self.say, self.to_study = terms.prompt, say, bool(run)
         self.scheme = Scheme(found, terms.weights, terms.scorers)
         model = Model(terms.model, self.wallet, settings, terms.concurrency)
         rubric_model = Model(terms.rubric_model, self.wallet, settings) if terms.rubric_model else None
@@ -89,7 +89,7 @@ class Scoring:
     def evaluate(self, shown: int) -> Result:
         results = self.evaluator.grade(Template.load(locate("prompt", self.prompt, self.say)), self.rows, self.draw)
         data = summary.summarise(results, self.scheme, self.wallet) | {"model": self.evaluator.model.name}
-        return data, summary.as_lines(data, summary.failures(results, self.scheme), shown)
+        return data, summary.as_lines(data, summary.failures(results, self.scheme), shown, self.to_study)
 
     def compare(self, first: Path, second: Path, shown: int) -> Result:
         a, b = Template.load(first), Template.load(second)

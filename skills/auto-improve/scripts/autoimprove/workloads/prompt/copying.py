@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from autoimprove.workloads.prompt.scorers import words
 from autoimprove.workloads.prompt.split import Group
-from autoimprove.workloads.prompt.template import Template
+from autoimprove.workloads.prompt.template import Prompt
 
 Phrase = tuple[str, ...]
 SHORTEST, LONGEST = 4, 8  # words: a whole input of at least 4, or any 8 in a row from a longer one
@@ -22,10 +22,10 @@ def _phrases(text: str) -> set[Phrase]:
     return {run for length in range(1, LONGEST + 1) for run in _runs(tokens, length)}
 
 
-def copied(candidate: Template, original: Template, groups: Sequence[Group]) -> str:
+def copied(candidate: Prompt, original: Prompt, groups: Sequence[Group]) -> str:
     """The candidate's own words that come from rows, or nothing. What the original held is the user's choice."""
-    text = "\n".join(candidate)
-    added = _phrases(text) - _phrases("\n".join(original))
+    text = candidate.text
+    added = _phrases(text) - _phrases(original.text)
     lines = [_phrases(line) for line in text.splitlines()]
     sources: Counter[Phrase] = Counter()
     with_answer: set[Phrase] = set()

@@ -14,13 +14,11 @@ from autoimprove.workloads.prompt.cache import Cache
 from autoimprove.workloads.prompt.evaluator import Evaluator
 from autoimprove.workloads.prompt.grading import Graded, Scheme
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
-from autoimprove.workloads.prompt.split import flat, split
-from autoimprove.workloads.prompt.summary import failures
+from autoimprove.workloads.prompt.split import split
 from autoimprove.workloads.prompt.template import BadPrompt, Template
 
 DRAW_SECONDS = 3600  # long enough to read an audit and then start; too short for the model to have changed
-FAILURES_WANTED = 10
-STUDY_STEP, MOST_STUDIED = 20, 400
+MOST_STUDIED = 400
 
 
 class PromptWorkload:
@@ -94,12 +92,3 @@ class PromptWorkload:
 
     def locate(self, name: str) -> Path:
         return self.context.frozen.root / self.context.path(name)
-
-    def study(self, template: Template) -> list[Graded]:
-        """Open rows, until they show enough failures to learn from."""
-        results: list[Graded] = []
-        for start in range(0, min(len(self.split.open), MOST_STUDIED), STUDY_STEP):
-            results += self.grade_open(template, flat(self.split.open[start : start + STUDY_STEP]))
-            if len(failures(results, self.scheme)) >= FAILURES_WANTED:
-                break
-        return results
