@@ -177,6 +177,21 @@ def test_a_thumbs_down_on_a_perfect_image_asks_for_another_perfect_one(serve, il
     assert (reasons(result), result["subject"], result["log"]["00"]["score"]) == (["worse", "repeat", "worse"], "e", 10)
 
 
+def test_a_thumbs_down_that_is_taken_back_during_the_drawing_leaves_the_image_best(serve, illustrate):
+    world = World(["a", "b", "c"])
+
+    def script(call):
+        if call.wants_image and world.mutations:
+            runs.find(Path()).add_feedback(Feedback(number=1, thumb="none"))
+        return world(call)
+
+    serve(script)
+    run = illustrate("--subject=boat")["run"]
+    runs.find(Path()).add_feedback(Feedback(number=1, thumb="down"))
+    result = illustrate("--resume", run)
+    assert (reasons(result), result["subject"], result["outcome"]) == (["tie"] * 3, "boat", "right-first-time")
+
+
 @pytest.mark.parametrize("cap", [0.001, 0.12])
 def test_the_dollar_cap_holds(serve, illustrate, cap):
     world = World()

@@ -33,7 +33,9 @@ class DrawRequest(NamedTuple):
 
 
 def by_image_model(model: Model, order: DrawRequest) -> bytes:
-    width, height = min(RATIOS, key=lambda r: abs(math.log(r[0] * order.ratio[1] / (r[1] * order.ratio[0]))))
+    width, height = order.ratio
+    if model.provider == "gemini":
+        width, height = min(RATIOS, key=lambda r: abs(math.log(r[0] * order.ratio[1] / (r[1] * order.ratio[0]))))
     return _drawn(model, Request(order.prompt, aspect_ratio=f"{width}:{height}")).image
 
 

@@ -16,7 +16,8 @@ from autoimprove.run.store import Store
 VARIANTS = 3
 STALLS = 5  # then structural mode
 STRUCTURAL_STALLS = 3  # then the end
-THUMBS = {"up": "thumbs up", "down": "thumbs down"}
+THUMBS = {"up": "thumbs up", "down": "thumbs down", "best": "chosen as best"}
+REFUSALS = 4  # draws in a row: the original subject, and three attempts to word it otherwise
 DIFFERENT = "something-different"
 # No answer came, so an iteration of nothing else is no stall, and is done again on resuming.
 UNANSWERED = IMAGE.unanswered
@@ -69,11 +70,22 @@ class History:
     def __init__(self, store: Store) -> None:
         self.variants = [Variant.from_try(made) for made in store.tries()]
         self.feedback = store.feedback()
-        self.champion = next((v for v in reversed(self.variants) if v.reason == "better"), None)
+        self._thumbs = {given.number: given.thumb for given in self.feedback if given.thumb}
+        self.champion = self._champion()
+        self.chosen = next((v for v in self.variants if self._thumbs.get(v.number) == "best"), None)
+        self.best = self.chosen or self.champion  # what is delivered; the search goes on from the champion
         done = {v.iteration for v in self.variants if v.reason not in UNANSWERED}
         self.iteration = max(done, default=-1) + 1  # the next one
         self.stalls = store.run.flat
         self.original = next((v for v in reversed(self.variants) if v.iteration == 0), None)
+
+    def _champion(self) -> Variant | None:
+        """An image that only equalled a turned-down one gives way again if that thumb is taken back."""
+        champion = None
+        for kept in (variant for variant in self.variants if variant.reason == "better"):
+            if not champion or kept.score != champion.score or self._thumbs.get(champion.number) == "down":
+                champion = kept
+        return champion
 
     @property
     def perfect(self) -> bool:
@@ -83,8 +95,13 @@ class History:
     def turned_down(self) -> bool:
         """The champion is perfect, and a person wants another. A note without a thumb changes nothing."""
         number = self.champion.number if self.champion else 0
-        thumbs = [given.thumb for given in self.feedback if given.number == number and given.thumb]
-        return self.perfect and thumbs[-1:] == ["down"]
+        return self.perfect and not self.chosen and self._thumbs.get(number) == "down"
+
+    @property
+    def refused(self) -> bool:
+        """Whether the generator will not draw this subject, however it is worded."""
+        reasons = [variant.reason for variant in self.variants if variant.reason not in UNANSWERED][-REFUSALS:]
+        return sum(reason in ("blocked", "empty") for reason in reasons) == REFUSALS
 
     @property
     def mode(self) -> str:
@@ -98,23 +115,24 @@ class History:
         if not self.champion:
             return -1
         score = self.champion.score or 0
-        return score - 1 if self.perfect else score
+        return score - 1 if self.turned_down else score
 
     @property
     def not_run(self) -> list[str]:
         """The checks that need a vision model, if the run has none."""
-        return [answer.name for answer in self.champion.checks if answer.passed is None] if self.champion else []
+        return [answer.name for answer in self.best.checks if answer.passed is None] if self.best else []
 
-    @property
-    def failing(self) -> list[Answer]:
-        basis = self.champion or self.original
+    def failing(self, variant: Variant | None) -> list[Answer]:
+        """While there is no such variant, what the original subject's image fails."""
+        basis = variant or self.original
         return basis.judgement.failing if basis else []
 
     @property
     def aims(self) -> list[str]:
         """Different checks while there are enough, and those least aimed at first."""
         tried = Counter(variant.aim for variant in self.variants)
-        names = sorted((answer.name for answer in self.failing), key=lambda name: (name != GATE, tried[name]))
+        failing = [answer.name for answer in self.failing(self.champion)]
+        names = sorted(failing, key=lambda name: (name != GATE, tried[name]))
         return list(itertools.islice(itertools.cycle(names or [DIFFERENT if self.perfect else GATE]), VARIANTS))
 
     @property

@@ -16,8 +16,10 @@ from autoimprove.illustrate.job import ImageJob, ImageModels, connect_models, su
 from autoimprove.illustrate.judge import picture, style
 from autoimprove.illustrate.judge.checks import Judgement
 from autoimprove.illustrate.judge.unscored import Kind, NoScore
+from autoimprove.illustrate.trouble import Troubles
 from autoimprove.judges.base import Verdict
 from autoimprove.models import Wallet, each
+from autoimprove.models.batch import pause
 from autoimprove.report.figures import one_line
 from autoimprove.run import budget, ratchet
 from autoimprove.run.records import Try
@@ -46,20 +48,24 @@ class Illustrator:
         self.style = style.parse(self.job.style, "the run's style")
         self.ratio = self.style.placements[self.job.placement]
         self._judged: dict[str, bytes] = {}  # this iteration's images, by label
+        self.troubles = Troubles(store, session.say)
         dollars = budget.usage(store).usd
         self.wallet = Wallet(dollars.cap and dollars.left, lambda usd: store.spend(usd or 0.0))
 
     @cached_property
     def models(self) -> ImageModels:
         """Connected on first use, so that looking at a run or ending it needs no key."""
-        return connect_models(self.job, self.folder, self.wallet)
+        models = connect_models(self.job, self.folder, self.wallet)
+        for model in filter(None, (models.writer, models.painter, models.judge.vision)):
+            model.on_retry = self.troubles.retrying
+        return models
 
     def iterate(self, history: History, drawings: Sequence[Path] = ()) -> list[Variant]:
         self._judged.clear()
         began, spent = time.monotonic(), self.store.spent()
         variants = self._receive(drawings, history) if drawings else self._plan(history)
         each(lambda variant: _guarded(self._make, variant, history), variants)
-        self._decide(variants, history)
+        self._decide(variants, History(self.store))  # a thumb may have changed meanwhile
         self._record(variants, history, time.monotonic() - began, self.store.spent() - spent)
         return variants
 
@@ -70,7 +76,7 @@ class Illustrator:
         plan = partial(
             mutator.mutate, self.models.writer, self.style.prompt, self.job.subject, self.models.judge, history
         )
-        return self._once(f"plan {history.iteration}", list[Variant], plan)
+        return self._once(f"plan {history.iteration}", self.job.model, list[Variant], plan)
 
     def _receive(self, drawings: Sequence[Path], history: History) -> list[Variant]:
         """The assistant's own SVG files. A mistake in one costs no iteration."""
@@ -90,7 +96,9 @@ class Illustrator:
     def _make(self, variant: Variant, history: History) -> None:
         source = source_of(self.store, variant.label)
         if not source.exists():
-            self._once(f"draw {variant.label}", type(None), lambda: self._draw(variant.subject, source))
+            draw = partial(self._draw, variant.subject, source)
+            self._once(f"draw {variant.label}", self.job.painter, type(None), draw)
+        pause()  # a run that was stopped during the drawing pays for no more
         data = self._judged[variant.label] = picture.fitted(source.read_bytes(), self.ratio)
         variant.image, variant.digest = f"images/iteration-{variant.label}.png", files.digest(data)
         path = self.store.folder / variant.image
@@ -108,7 +116,7 @@ class Illustrator:
             variant.reason, variant.why = "repeat", f"the same image as {same.label}"
         else:
             judge = partial(self.models.judge.judge, self._judged[variant.label])
-            variant.take(self._once(f"judge {variant.label} {variant.digest}", Judgement, judge))
+            variant.take(self._once(f"judge {variant.label} {variant.digest}", self.job.checker, Judgement, judge))
 
     def _draw(self, subject: str, source: Path) -> None:
         order = generators.DrawRequest(self.style.prompt, subject, self.ratio)
@@ -149,7 +157,7 @@ class Illustrator:
     def _confirm(self, variant: Variant) -> None:
         first = variant.judgement
         again = partial(self.models.judge.again, self._judged[variant.label], first)
-        second = self._once(f"again {variant.label} {variant.digest}", Judgement, again)
+        second = self._once(f"again {variant.label} {variant.digest}", self.job.checker, Judgement, again)
         variant.take(min(first, second, key=lambda judgement: (judgement.shows_subject, judgement.score)))
 
     def _record(self, variants: list[Variant], history: History, seconds: float, usd: float) -> None:
@@ -171,12 +179,13 @@ class Illustrator:
             tries.append(made)
         ratchet.record(self.session, tries, expected=self.session.incumbent)
 
-    def _once(self, key: str, kind: type[T], work: Callable[[], T]) -> T:
+    def _once(self, key: str, who: str, kind: type[T], work: Callable[[], T]) -> T:
         """A step's result is stored as soon as it comes, even if it is a refusal."""
         steps = self.store.state.table("image_steps", StoredStep)
         if (step := steps.get(key)) is None:
             try:
-                step = StoredStep(value=msgspec.to_builtins(work()))
+                with self.troubles.waiting_for(who):
+                    step = StoredStep(value=msgspec.to_builtins(work()))
             except NoScore as problem:
                 if problem.kind in UNANSWERED:
                     raise

@@ -24,7 +24,11 @@ from autoimprove.version import FileState, Version
 ITERATIONS = 10
 START_PATIENCE = 30.0  # seconds; each start holds the lock briefly, but many may be queued
 # For each generator that has its own: the text model and the image model, so that one key is enough.
-MODELS = {"gemini": ("gemini-flash-latest", "gemini-nano-banana-2.1"), "openai": ("gpt-5.4-mini", "gpt-image-2")}
+# A default must have a listed price, or a dollar cap could not hold; GPT Image 2.6 has none yet.
+MODELS = {
+    "gemini": ("gemini-flash-latest", "gemini-nano-banana-2.1"),
+    "openai": ("gpt-5.4-mini", "gpt-image-2.5-flare"),
+}
 
 
 class ImageJob(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,6 +47,14 @@ class ImageJob(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, store: Store) -> Self:
         return msgspec.convert(store.run.details, cls)
+
+    @property
+    def painter(self) -> str:
+        return "the command" if self.command else self.image_model or self.model
+
+    @property
+    def checker(self) -> str:
+        return self.vision_model or "the pixel checks"
 
 
 class ImageOptions(NamedTuple):
@@ -79,13 +91,19 @@ def connect_models(job: ImageJob, folder: Path, wallet: Wallet) -> ImageModels:
     return ImageModels(ImageChecker(style.parse(job.style, "the run's style"), job.subject, vision), writer, painter)
 
 
-def begin(folder: Path, request: ImageOptions, caps: Budget) -> Store:
-    """A new run, or the unfinished one that the same request left, so that a kill costs nothing twice."""
+def check(folder: Path, request: ImageOptions, caps: Budget) -> tuple[Path, ImageJob]:
+    """The project's root and the job, if the request can be run. Nothing is written or paid for."""
     folder = folder.resolve()
     root = find_root(folder) or git.top(folder) or folder
     job = _settle(request, folder, root)
+    connect_models(job, folder, Wallet(caps.usd))
+    return root, job
+
+
+def begin(folder: Path, request: ImageOptions, caps: Budget) -> Store:
+    """A new run, or the unfinished one that the same request left, so that a kill costs nothing twice."""
     try:
-        connect_models(job, folder, Wallet(caps.usd))
+        root, job = check(folder, request, caps)
     except Denied as denied:
         denied.next_step += "; `--generator assistant` and `demo --kind image` need no key"
         raise

@@ -7,6 +7,7 @@ from autoimprove.models import Model, find_json
 from autoimprove.report.figures import one_line
 
 RECENT = 9
+REWORD = "to go on, reword the subject and begin a new run"
 SYSTEM = """You rewrite the subject text that an image generator is given, so that its image passes yes/no checks.
 The style text is frozen and is always sent with the subject. The image must still show the original subject.
 Describe what is there and where, in at most 80 words: generators tend to draw whatever is named, even after "no".
@@ -28,7 +29,8 @@ def mutate(model: Model, style: str, subject: str, judge: ImageChecker, history:
         reply = model.ask(request, SYSTEM)
         if variants := _read(reply.text, history):
             return variants
-    raise Failure(f"{model.name} proposed no subjects ({reply.outcome}): {reply.text[:200]!r}")
+    fix = REWORD if reply.outcome == "blocked" else ""
+    raise Failure(f"{model.name} proposed no subjects ({reply.outcome}): {reply.text[:200]!r}", fix)
 
 
 def _request(style: str, subject: str, judge: ImageChecker, history: History) -> str:
@@ -39,7 +41,7 @@ def _request(style: str, subject: str, judge: ImageChecker, history: History) ->
         "Original subject": [subject],
         "Checks": [f"{c.name}: {c.question} ({'yes' if c.expect else 'no'} passes)" for c in judge.checks],
         "Best subject so far": [f"{best.subject} ({best.points})" if best else "None yet; start from the original."],
-        "What its image fails": list(map(_fault, history.failing)),
+        "What its image fails": list(map(_fault, history.failing(best))),
         "Subjects that lost": [
             f'"{v.subject}" ({v.points}): {"; ".join(map(_fault, v.judgement.failing)) or v.why}' for v in lost
         ],

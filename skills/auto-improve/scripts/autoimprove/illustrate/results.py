@@ -11,18 +11,21 @@ import msgspec
 from autoimprove.errors import BudgetSpent
 from autoimprove.files import write_atomically
 from autoimprove.illustrate.generators import SVG_RULES
-from autoimprove.illustrate.history import History, Variant
+from autoimprove.illustrate.history import REFUSALS, History, Variant
 from autoimprove.illustrate.iteration import Illustrator, source_of
-from autoimprove.illustrate.judge import picture
-from autoimprove.illustrate.mutator import MODES
+from autoimprove.illustrate.job import ImageJob
+from autoimprove.illustrate.judge import picture, style
+from autoimprove.illustrate.mutator import MODES, REWORD
 from autoimprove.report import final
 from autoimprove.report.figures import View, indented, one_line
 from autoimprove.run import budget
 from autoimprove.run.policy import IMAGE
+from autoimprove.run.store import Store
 
 STOPS = {
     "perfect": "every check that ran passes",
     "stalled": "structural mode stalled too",
+    "refused": f"the last {REFUSALS} draws were blocked for safety or gave no image",
     "iterations": "the iterations are spent",
     "minutes": "the minutes are spent",
     "usd": "the dollar cap is reached",
@@ -33,10 +36,9 @@ STOPS = {
 def opening(illustrator: Illustrator, history: History) -> str:
     job = illustrator.job
     shape = "{} ({}:{})".format(job.placement, *illustrator.ratio)
-    painter = "the command" if job.command else job.image_model or job.model
     checker = f"pixels and {job.vision_model}" if job.vision_model else "pixels alone"
     run = "resuming run" if history.variants else "run"
-    return f"{run} {illustrator.store.id}: {shape}, drawn by {painter}, checked by {checker}"
+    return f"{run} {illustrator.store.id}: {shape}, drawn by {job.painter}, checked by {checker}"
 
 
 def lines(variants: list[Variant], history: History, mode: str) -> Iterator[str]:
@@ -56,16 +58,21 @@ def write(
     illustrator: Illustrator, history: History, fresh: list[Variant], ending: dict[str, Any] | None = None
 ) -> None:
     """Copies from the run's own folder, so that a deleted results/ comes back."""
-    store, folder, best = illustrator.store, _folder(illustrator), history.champion
+    store, folder, best = illustrator.store, _folder(illustrator), history.best
     for variant in history.variants:
         copy = folder / f"iteration-{variant.label}.png"
         if variant.image and (not copy.exists() or any(variant.label == new.label for new in fresh)):
             write_atomically(copy, (store.folder / variant.image).read_bytes())
-    if best:
-        write_atomically(folder / "best.png", (store.folder / str(best.image)).read_bytes())
-        write_atomically(folder / "best-subject.txt", f"{best.subject}\n".encode())
-        if picture.is_svg(source := source_of(store, best.label).read_bytes()):
-            write_atomically(folder / "best.svg", picture.clean_svg(source, illustrator.ratio))
+    delivered = {
+        "best.png": best and (store.folder / str(best.image)).read_bytes(),
+        "best.svg": best and svg_of(store, best),
+        "best-subject.txt": best and f"{best.subject}\n".encode(),
+    }
+    for name, content in delivered.items():
+        if content:
+            write_atomically(folder / name, content)
+        else:
+            (folder / name).unlink(missing_ok=True)
     log = {
         "run": store.id,
         **msgspec.to_builtins(illustrator.job),
@@ -76,6 +83,14 @@ def write(
         "feedback": msgspec.to_builtins(history.feedback),
     }
     write_atomically(folder / "log.json", json.dumps(log, indent=1, ensure_ascii=False).encode(errors="replace"))
+
+
+def svg_of(store: Store, variant: Variant) -> bytes | None:
+    """The drawing as it was judged, if it is an SVG."""
+    if not variant.image or not picture.is_svg(source := source_of(store, variant.label).read_bytes()):
+        return None
+    job = ImageJob.of(store)
+    return picture.clean_svg(source, style.parse(job.style, "the run's style").placements[job.placement])
 
 
 def assignment(illustrator: Illustrator, history: History) -> View:
@@ -104,7 +119,7 @@ def assignment(illustrator: Illustrator, history: History) -> View:
 
 def ended(illustrator: Illustrator, history: History, stop: str) -> View:
     """Also writes the report and the results."""
-    store, best = illustrator.store, history.champion
+    store, best = illustrator.store, history.best
     summary = _summary(illustrator, history)
     data = {**final.publish(store).data, **summary, "stopped": stop}
     write(illustrator, history, [], {key: data[key] for key in ("outcome", "stopped", "before", "after", "not_run")})
@@ -118,7 +133,7 @@ def ended(illustrator: Illustrator, history: History, stop: str) -> View:
         raise BudgetSpent(f"no image showed the subject, so there is no best.png\n{used}", way_on(stop), **data)
     start = f", from {history.original.points}" if history.original and best is not history.original else ""
     data["next"] = "; ".join(filter(None, [f"look at {_shown(summary['best'])}", way_on(stop)]))
-    headline = "right first time" if stop == "perfect" and not start else data["outcome"].replace("-", " ")
+    headline = data["outcome"].replace("-", " ")
     return View(data, "\n".join([f"{headline}: {best.points}{start}", *_best(illustrator, history), used]))
 
 
@@ -126,11 +141,11 @@ def way_on(stop: str) -> str:
     """An assistant does what `next` says, so a reached cap comes with no command that would lift it."""
     if stop in budget.BudgetUse._fields:
         return f"tell the user that the --{stop} cap was reached, since only they may raise it"
-    return "to go on, begin a run with the subject in other words" if stop == "stalled" else ""
+    return REWORD if stop in ("stalled", "refused") else ""
 
 
 def _summary(illustrator: Illustrator, history: History) -> dict[str, Any]:
-    best = history.champion
+    best = history.best
     return {
         "run": illustrator.store.id,
         "results": str(_folder(illustrator)),
@@ -138,18 +153,20 @@ def _summary(illustrator: Illustrator, history: History) -> dict[str, Any]:
         "subject": (best or illustrator.job).subject,
         "score": best and best.score,
         "of": best and best.of,
-        "failing": {answer.name: answer.reason for answer in history.failing},
+        "failing": {answer.name: answer.reason for answer in history.failing(best)},
         "not_run": history.not_run,
     }
 
 
 def _best(illustrator: Illustrator, history: History) -> list[str]:
     lines = []
-    if best := history.champion:
+    if best := history.best:
         lines += [f"best: {_shown(_folder(illustrator) / 'best.png')} ({best.label})", f"subject: {best.subject}"]
+    if history.chosen:
+        lines.append("the user chose it in the dashboard")
     if history.turned_down:
         lines.append("it was turned down, and stays only until another image passes every check")
-    return [*lines, *(f"fails {a.name}: {one_line(a.reason)}" for a in history.failing), *not_run(history)]
+    return [*lines, *(f"fails {a.name}: {one_line(a.reason)}" for a in history.failing(best)), *not_run(history)]
 
 
 def not_run(history: History) -> list[str]:

@@ -12,7 +12,8 @@ from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreacha
 
 # Some also come as IMAGE_...
 BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION", "LANGUAGE")
-COMPLETE = ("", "FINISH_REASON_UNSPECIFIED", "STOP", "NO_IMAGE", "IMAGE_OTHER")  # any other ends a reply early
+NO_PICTURE = ("NO_IMAGE", "IMAGE_OTHER")
+COMPLETE = ("", "FINISH_REASON_UNSPECIFIED", "STOP")  # any other ends a reply early
 
 
 class Client:
@@ -74,11 +75,14 @@ def _read(response: types.GenerateContentResponse) -> Reply:
     stop = candidate.finish_reason.name if candidate.finish_reason else ""
     if stop == "PUP_LIMITED_DISABLED":
         raise FailedAttempt(403, "the account is limited or disabled under the Prohibited Use Policy")
+    why = ": ".join(filter(None, [stop, candidate.finish_message]))
     if stop.endswith(BLOCKS):
-        return Reply(stop, "blocked", usage)
+        return Reply(why, "blocked", usage)
     parts = [part for part in (candidate.content and candidate.content.parts) or [] if not part.thought]
     images = [part.inline_data.data for part in parts if part.inline_data and part.inline_data.data]
     outcome: ReplyOutcome = "ok" if stop in COMPLETE else "cut-off"
     calls = [tool_call(call.name, call.args) for part in parts if (call := part.function_call)]
     text = "".join([*(part.text or "" for part in parts), *calls])
+    if stop in NO_PICTURE:
+        return Reply(text or why, "empty", usage)
     return Reply(text, outcome, usage, images[-1] if images else b"")

@@ -24,6 +24,7 @@ from autoimprove.models.providers import TIMEOUT_SECONDS, garbled, key, unreacha
 
 STOPS: dict[str, ReplyOutcome] = {"length": "cut-off", "content_filter": "blocked"}
 BLOCKS = ("content_filter", "content_policy_violation", "moderation_blocked")
+NO_CREDIT = ("insufficient_quota", "billing_hard_limit_reached")
 UNKNOWN_FIELD = r"(?i)unsupported|not support|unrecognized|unknown|not permitted"
 
 
@@ -44,9 +45,9 @@ class Client:
             return self._draw(request) if request.aspect_ratio else self._chat(request)
         except openai.APIStatusError as error:
             if error.code in BLOCKS:
-                return Reply(error.message, "blocked", usd=0.0)
-            status = 402 if "insufficient_quota" in (error.code, error.type) else error.status_code
-            raise FailedAttempt(status, str(error.body), error.response.headers.get("retry-after")) from None
+                return Reply(_said(error), "blocked", usd=0.0)
+            status = 402 if error.code in NO_CREDIT or error.type in NO_CREDIT else error.status_code
+            raise FailedAttempt(status, _said(error), error.response.headers.get("retry-after")) from None
         except openai.APIError as error:
             raise unreachable(error) from None
         except (AttributeError, IndexError, TypeError, ValueError):
@@ -81,11 +82,10 @@ class Client:
             return self._complete(messages, request)
 
     def _draw(self, request: Request) -> Reply:
-        width, height = map(float, request.aspect_ratio.split(":"))
         result = self.client.images.generate(
             model=self.model,
             prompt=request.user,
-            size="1536x1024" if width > 1.2 * height else "1024x1536" if height > 1.2 * width else "1024x1024",
+            size=_size(self.model, request.aspect_ratio),
             response_format=openai.omit if self.model.startswith("gpt-image") else "b64_json",
             extra_body=self.parameters,
         )
@@ -94,6 +94,26 @@ class Client:
             usage=Usage(used.input_tokens, used.output_tokens, used.output_tokens) if used else None,
             image=base64.b64decode(result.data[0].b64_json or "") if result.data else b"",
         )
+
+
+def _size(model: str, aspect_ratio: str) -> str:
+    """No larger than the largest standard size, so that no shape costs more than is reserved for a picture."""
+    width, height = map(float, aspect_ratio.split(":"))
+    shape = max(width, height) / min(width, height)
+    if re.match("gpt-image-[2-9]", model):  # these take any multiples of 16, up to 3:1
+        short = min(1024, 1536 / min(shape, 3))
+        sides = [round(side / 16) * 16 for side in (short * min(shape, 3), short)]
+    else:
+        sides = [1536 if shape > 1.2 else 1024, 1024]
+    return "{}x{}".format(*(sides if width > height else sides[::-1]))
+
+
+def _said(error: openai.APIStatusError) -> str:
+    body = error.body if isinstance(error.body, dict) else {}
+    if not body.get("message") or body.get("metadata"):  # where a gateway puts the real cause
+        return str(error.body)
+    categories = (body.get("moderation_details") or {}).get("categories")
+    return f"{body['message']} ({', '.join(categories)})" if categories else str(body["message"])
 
 
 def _check(completion: ChatCompletion) -> None:
