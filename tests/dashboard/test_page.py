@@ -1,14 +1,11 @@
 import re
-import threading
 from urllib.parse import urlsplit
 
 import pytest
 from dashboard.staged import add, dashboard, long_run, new_run
-from fake_models import FakeModels
-from image.world import World, painted
+from image.world import painted
 from playwright.sync_api import expect
 
-from autoimprove import bundled
 from autoimprove.brief import Brief, Budget, Metric
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.report import final
@@ -16,17 +13,21 @@ from autoimprove.report.page import document
 from autoimprove.run.records import Feedback, Outcome
 
 MARKUP = "</script><!--<img src=x onerror=document.title='ran'>{style}"
+JOB = {"subject": MARKUP, "style": "", "placement": "blog-hero", "generator": "gemini", "folder": "."}
 
 
 def image_run(root):
-    store = new_run(root, kind="image", goal=MARKUP, baseline=None, targets=[])
-    (store.folder / "a.png").write_bytes(painted("a boat"))
+    store = new_run(root, kind="image", goal=MARKUP, baseline=None, targets=[], details=JOB)
+    (store.folder / "images").mkdir()
+    for name in ("a.png", "images/01a.source"):
+        (store.folder / name).write_bytes(painted("a boat"))
     results = {"no_text": False, "no_blobs": True, "thin_outlines": None}
     checks = [{"name": name, "passed": passed, "reason": MARKUP} for name, passed in results.items()]
     details = {"image": "a.png", "subject": MARKUP, "aim": MARKUP, "score": 1, "of": 2, "checks": checks}
-    add(store, MARKUP, "better", round=1, details=details)
-    add(store, MARKUP, "tie", round=1, details=details)
-    add(store, MARKUP, "blocked", round=1, why="safety block", details={"subject": "x", "image": None, "checks": []})
+    add(store, MARKUP, "better", round=1, details=details | {"label": "01a"})
+    add(store, MARKUP, "tie", round=1, details=details | {"label": "01b"})
+    blocked = {"label": "01c", "subject": "x", "image": None, "checks": []}
+    add(store, MARKUP, "blocked", round=1, why="safety block", details=blocked)
     return store
 
 
@@ -52,48 +53,8 @@ def test_a_run_shows_as_it_happens_and_nothing_is_lost_to_a_restart_or_a_reload(
         for _ in range(2):
             expect(page.locator(".try .note")).to_have_text(["while it was down", "drop the term", "cut the filler"])
             expect(page.locator(".lead")).to_contain_text("Gain on the holdout+81.0%words 21 → 4")
-            expect(page.locator(".meter").first).to_have_text("iterations17 of 20")
+            expect(page.locator(".meter").first).to_have_text("iterations3 of 20")
             page.reload()
-
-
-def test_the_form_starts_a_run_and_a_thumbs_down_reaches_the_mutator(project, page, url, monkeypatch):
-    project.write("style.yaml", (bundled.FOLDER / "style.yaml").read_text().replace("state: 1:1", "state: 16:9"))
-    page.goto(url)
-    page.get_by_role("button", name="New illustration").click()
-    page.get_by_label("Subject").fill("--a boat; $(touch x) no_text")
-    page.get_by_label("Placement").select_option(label="empty state (16:9)")
-    page.get_by_role("button", name="Start").click()
-    expect(page.get_by_role("alert")).to_contain_text("GEMINI_API_KEY")
-
-    world, may_draw = (
-        World(["a no_text", "b no_blobs", "c no_text"], ["d", "e no_text", "f no_text"]),
-        threading.Event(),
-    )
-
-    def models(call):
-        assert not (call.wants_image and world.mutations) or may_draw.wait(90)
-        return world(call)
-
-    with FakeModels(models) as server:
-        server.point(monkeypatch)
-        page.get_by_role("button", name="Start").click()
-        try:
-            expect(page.locator(".eyebrow")).to_contain_text(re.compile("running.*empty-state"))
-            page.get_by_label("Note on variant 00").fill("the hull is too plain")
-            page.get_by_label("Thumbs down on variant 00").click()
-            expect(page.locator(".given")).to_have_text("the hull is too plain")
-        finally:
-            may_draw.set()
-        expect(page.locator(".eyebrow .state")).to_have_text("improved")
-        assert world.drawn[0] == "--a boat; $(touch x) no_text"
-        assert "thumbs down; the hull is too plain" in world.mutations[1]
-
-        page.get_by_label("Note on variant 02a").fill("try it at night")
-        page.get_by_label("Thumbs down on variant 02a").click()
-        expect(page.locator(".champion h2")).to_have_text("Best image: variant 03a")
-        expect(page.locator(".eyebrow .state")).to_have_text("improved")
-    assert "thumbs down; try it at night" in world.mutations[2] and "turned it down" in world.mutations[2]
-    expect(page.get_by_label("variant 02a", exact=True).locator("header strong")).to_have_text("10/10")
 
 
 def test_everything_can_be_done_from_the_keyboard(project, page, url):
@@ -214,7 +175,7 @@ def test_a_paused_image_run_is_offered_to_resume_only_within_its_caps(project, p
     expect(page.locator(".notice")).to_contain_text(f"--resume {store.id}")
     store.run.budget = Budget(iterations=1)
     page.goto(document.write_report(store).as_uri())
-    expect(page.locator(".notice")).to_have_text("paused: the budget's iterations are spent; run auto-improve finish")
+    expect(page.locator(".notice")).to_have_text("spent: the budget's iterations are spent; run auto-improve finish")
 
 
 def test_an_image_report_carries_its_pictures_and_checks(project, page):
@@ -226,7 +187,13 @@ def test_an_image_report_carries_its_pictures_and_checks(project, page):
     expect(page.locator(".champion .badge")).to_have_text("no text")
     page.locator("#try-1 .picture").click()
     expect(page.locator(".zoom img")).to_have_js_property("naturalWidth", 320)
-    assert page.locator("img").count() == 4
+    expect(page.locator(".zoom b")).to_have_text("variant 01a · 1/2 · best")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".zoom b")).to_have_text("variant 01b · 1/2 · tie")
+    page.keyboard.press("ArrowRight")  # past the one with no image
+    expect(page.locator(".zoom b")).to_contain_text("variant 01a")
+    page.get_by_role("button", name="Close").click()
+    expect(page.locator("img")).to_have_count(3)
 
 
 def test_a_report_of_big_diffs_keeps_the_kept_and_the_newest(project, page, monkeypatch):

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from claude_client import Claude, conversation, use
 from dashboard.staged import add, new_run
 
 from autoimprove.dashboard import server
@@ -56,7 +57,8 @@ def test_only_the_pages_own_posts_are_accepted(project, url):
     foreign = [{**JSON, "origin": origin} for origin in ("http://example.invalid", "null", "http://127.0.0.1:1")]
     for headers in [*foreign, {"content-type": "text/plain"}, {}]:
         assert ask(url, path, {"thumb": "up"}, headers).status == 403
-        assert ask(url, "/illustrate", ORDER, headers).status == 403
+        for other in ("/illustrate", f"/runs/{store.id}/1/undo", f"/runs/{store.id}/stop", f"/runs/{store.id}/resume"):
+            assert ask(url, other, ORDER, headers).status == 403
     assert not store.feedback()
     assert ask(url, path, {"thumb": "up"}, {**JSON, "origin": url}).status == 200
     assert "frame-ancestors 'none'" in ask(url, "/").headers["content-security-policy"]
@@ -78,6 +80,7 @@ def test_bad_feedback_gets_a_reason_and_stores_nothing(project, url):
         {},
         {"note": " "},
         {"thumb": "sideways"},
+        {"thumb": "best"},
         {"note": "x" * 5000},
         {"score": 1},
         b"{",
@@ -94,6 +97,9 @@ def test_the_form_cannot_name_a_command(url):
     for extra in [{"generator": "command"}, {"command": "true"}, {"subject": "a\0b"}, {"iterations": 0}]:
         answer = ask(url, "/illustrate", ORDER | extra)
         assert answer.status == 400 and next(iter(extra)) in answer.read().decode()
+    assert (
+        ask(url, "/illustrate", ORDER | {"usd": 0}).read() == b"the dollar cap must be more than 0, or empty for none"
+    )
 
 
 def test_only_pictures_inside_the_runs_folder_are_served(project, url):
@@ -122,14 +128,16 @@ def test_a_stream_carries_on_from_its_last_event_with_nothing_lost_or_repeated(p
     store.add_feedback(Feedback(number=1, note="missed"))
     with ask(url, f"/events?run={store.id}", headers={"last-event-id": cursor}) as stream:
         update = event(stream, "run")[1]
-    assert [item["note"] for item in update["tries"] + update["feedback"]] == ["third", "missed"]
+    assert [item["note"] for item in update["tries"] + update["feedback"]] == ["third", "seen", "missed"]
 
 
 def test_a_damaged_run_does_not_hide_the_others(project, url):
     damaged, sound = new_run(project.root), new_run(project.root)
     (damaged.folder / "ledger.sqlite").write_bytes(b"not a database" * 100)
     with lock.held(sound.folder, "try"), ask(url, "/events") as stream:
-        assert [run["state"] for run in event(stream, "runs")[1]] == ["running", "unreadable"]
+        assert [run["state"] for run in event(stream, "runs")[1]["runs"]] == ["running", "unreadable"]
+    with ask(url, f"/events?run={damaged.id}") as stream:
+        assert "not a database" in event(stream, "unreadable")[1]
 
 
 def test_feedback_reaches_an_assistant_that_drives_the_loop(project, url):
@@ -137,3 +145,13 @@ def test_feedback_reaches_an_assistant_that_drives_the_loop(project, url):
     ask(url, f"/runs/{project.store.id}/1/feedback", {"thumb": "down", "note": "too curt"})
     assert "thumbs down; too curt" in project.write("docs/copy.txt", "30 days.\n").cli("try", "-m", "more")
     assert project.json("status")["feedback"] == ["on try 1 (shorten): thumbs down; too curt"]
+
+
+def test_feedback_reaches_the_next_proposal_of_the_real_claude_client(project, url, tmp_path):
+    project.prose(budget={"iterations": 2}).begin().attempt("Refunds take 30 days.\nJust ask us.\n", "shorten")
+    ask(url, f"/runs/{project.store.id}/1/feedback", {"thumb": "down", "note": "too curt"})
+    turns = use("Read", file_path="docs/copy.txt"), use("Write", file_path="docs/copy.txt", content="30 days.\n")
+    with Claude(tmp_path / "home", conversation(*turns, "cut")) as claude:
+        project.spawn("run", "--agent", "claude", env=claude.environment).communicate(timeout=300)
+    assert "on try 1 (shorten): thumbs down; too curt" in claude.calls[0].user
+    assert project.store.count() == 2

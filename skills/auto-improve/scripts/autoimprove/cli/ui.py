@@ -1,6 +1,7 @@
 """The command that serves the dashboard."""
 
 import contextlib
+import signal
 import threading
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def ui(port: int) -> None:
     """Watch this project's runs in a browser, and give feedback."""
     root = find_root(here := Path.cwd().resolve()) or git.top(here) or here
     url = serve_in_background(root, port)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)  # so a closed terminal pauses the page's runs too
     with contextlib.suppress(KeyboardInterrupt):
         emit({"url": url, "root": str(root), "next": f"open {url}; Ctrl-C stops it"}, f"serving the runs in {root}")
         threading.Event().wait()

@@ -1,1 +1,1 @@
-"""The live page. It reads the ledgers that the commands write, and adds nothing to them but feedback."""
+"""The live page. It reads the ledgers that the commands write, and steers a run only as the commands can."""

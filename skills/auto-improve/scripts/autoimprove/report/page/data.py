@@ -5,7 +5,6 @@ from typing import Any
 
 from autoimprove.report import evidence, figures, screens
 from autoimprove.run import budget, lock
-from autoimprove.run.policy import policy_of
 from autoimprove.run.records import Try
 from autoimprove.run.store import Store
 
@@ -28,7 +27,9 @@ def entry(store: Store) -> dict[str, Any]:
 def _state(store: Store) -> str:
     if store.run.outcome:
         return store.run.outcome.outcome
-    return "running" if lock.holder(store.folder) else "open"
+    if lock.holder(store.folder):
+        return "running"
+    return "spent" if budget.why_over(store) else "open"
 
 
 def head(store: Store) -> dict[str, Any]:
@@ -51,9 +52,21 @@ def head(store: Store) -> dict[str, Any]:
         "budget": budget.usage(store).as_data(),
         "flat": run.flat,
         "about": run.targets or [run.details[key] for key in ("placement", "generator") if run.details.get(key)],
-        "resume": screens.next_step(store) if policy_of(run).driver and not run.outcome else None,
+        "over": None if run.outcome else budget.why_over(store),
+        "next": screens.next_step(store),
         "outcome": outcome,
+        **(_of_target(store) if run.targets else _of_images(store)),
     }
+
+
+def _of_target(store: Store) -> dict[str, Any]:
+    return {"fates": {number: fate for number, fate in evidence.fates(store).items() if fate != "kept"}}
+
+
+def _of_images(store: Store) -> dict[str, Any]:
+    verdict = store.run.outcome and store.run.outcome.verdict
+    folder = Path(store.run.details.get("folder", ""), "results", store.id)
+    return {"fates": {}, "best": verdict and verdict.details.get("best"), "results": str(folder)}
 
 
 def row(store: Store, made: Try) -> dict[str, Any]:

@@ -15,12 +15,12 @@ from autoimprove.run.store import Store
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("frame.css", "run.css")
-SCRIPTS = ("dom.js", "scales.js", "chart.js", "summary.js", "feedback.js", "tries.js", "variants.js", "run.js")
+SCRIPTS = ("dom", "changes", "diff", "scales", "chart", "summary", "controls", "feedback", "tries", "variants", "run")
 DIFF_ALLOWANCE = 4_000_000  # letters, for all reverted tries together
 
 
 def live() -> bytes:
-    return _html("live.js", "'self'", None)
+    return _html(["form", "live"], "'self'", None)
 
 
 def write_report(store: Store) -> Path:
@@ -32,7 +32,7 @@ def write_report(store: Store) -> Path:
         "diffs": _diffs(store) if store.run.targets else {},
         "pictures": {made.number: _thumbnail(path) for made in tries if (path := data.picture(store, made))},
     }
-    write_atomically(path := store.folder / "report.html", _html("saved.js", "'none'", saved))
+    write_atomically(path := store.folder / "report.html", _html(["saved"], "'none'", saved))
     return path
 
 
@@ -57,8 +57,9 @@ def _thumbnail(path: Path) -> str:
     return f"data:image/webp;base64,{base64.b64encode(small.getvalue()).decode()}"
 
 
-def _html(main: str, server: str, saved: Any) -> bytes:
-    style, script = ("".join(read_text(STATIC / name) for name in names) for names in (STYLES, (*SCRIPTS, main)))
+def _html(own_scripts: list[str], server: str, saved: Any) -> bytes:
+    style = "".join(read_text(STATIC / name) for name in STYLES)
+    script = "".join(read_text(STATIC / f"{name}.js") for name in (*SCRIPTS, *own_scripts))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; connect-src {server}; "
         f"img-src data: {'' if saved else server}; base-uri 'none'; form-action 'none'"

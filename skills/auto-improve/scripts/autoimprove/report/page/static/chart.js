@@ -25,7 +25,7 @@ function drawChart(head, tries, width, select) {
   const text = (anchor, x, y, content) => svg("text", { x, y, "text-anchor": anchor }, content);
   const whisker = (at, { low, high }) => low !== high && svg("path.whisker", { d: `M${at} ${y(low)}V${y(high)}` });
 
-  const kept = marks.filter((mark) => isKept(mark.made) && mark.y !== undefined);
+  const kept = marks.filter((mark) => stands(mark.made) && mark.y !== undefined);
   const origin = image ? kept[0] : { x: first, y: scale.start };
   const steps = origin && `M${x(origin.x)} ${y(origin.y)}${kept.map((m) => `H${x(m.x)}V${y(m.y)}`).join("")}H${right}`;
   const bandEnds = marks.filter((mark, at) => mark.base !== marks[at + 1]?.base || mark.band !== marks[at + 1]?.band);
@@ -36,16 +36,17 @@ function drawChart(head, tries, width, select) {
 
   function point(mark) {
     const [{ made }, at] = [mark, x(mark.x)];
-    const size = isKept(made) ? Math.max(radius, 3.5) : radius;
+    const size = wasKept(made) ? Math.max(radius, 3.5) : radius;
     const cross = `M${at - size} ${lane - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`;
     const arrow = `M${at - size} ${floor - 2 * size}h${2 * size}L${at} ${floor}z`;
     let shape;
     if (mark.y === undefined) shape = svg("path.cross", { d: cross });
     else if (mark.y < bottom) shape = svg("path", { d: arrow });
+    else if (made.fate) shape = svg("rect", { x: at - size, y: y(mark.y) - size, width: 2 * size, height: 2 * size });
     else shape = svg("circle", { cx: at, cy: y(mark.y), r: size });
-    const bar = (isKept(made) || !dense) && whisker(at, mark);
+    const bar = (wasKept(made) || !dense) && whisker(at, mark);
     const result = image ? points(made) : made.gain !== null && percent(made.gain);
-    const title = svg("title", `${dotted(nameOf(made), words(made.reason), result)}\n${made.note}`);
+    const title = svg("title", `${dotted(nameOf(made), verdictWord(made), result)}\n${made.note}`);
     return svg(`g.mark.${toneOf(made)}`, { onclick: () => select(made.try) }, title, bar, shape);
   }
 
@@ -61,7 +62,7 @@ function drawChart(head, tries, width, select) {
     hasLane && text("end", left - 10, lane + 4, "no score"),
     svg("path.band", { d: band.join("") }),
     steps && svg("path.best", { d: steps }),
-    [...marks.filter((mark) => !isKept(mark.made)), ...marks.filter((mark) => isKept(mark.made))].map(point),
+    [...marks.filter((mark) => !wasKept(mark.made)), ...marks.filter((mark) => wasKept(mark.made))].map(point),
     holdout && [
       svg("path.grid.divide", { d: `M${right + 8} 0V${floor}` }),
       svg(
@@ -73,16 +74,19 @@ function drawChart(head, tries, width, select) {
       text("middle", width - 32, axis, "holdout"),
     ],
   );
-  const keys = { good: "kept", plain: image ? "lost" : "reverted", noise: band.some(Boolean) && scale.band };
-  return [
-    h(
-      "header",
-      h("h2", scale.title),
-      h(
-        "p.legend",
-        Object.entries(keys).map(([tone, name]) => name && h(`span.${tone}`, name)),
-      ),
-    ),
-    chart,
-  ];
+  return [h("header", h("h2", scale.title), legend(scale, image, band.some(Boolean))), chart];
+}
+
+/** Only the shapes that the chart has. */
+function legend({ marks, holdout, band, extent }, image, hasBand) {
+  function key({ made, y }) {
+    if (y === undefined) return [`cross.${toneOf(made)}`, made.reason === "unverified" ? "unverified" : "no score"];
+    if (y < extent[0]) return ["below.plain", "far below"];
+    if (made.fate) return [`square.${toneOf(made)}`, verdictWord(made)];
+    return stands(made) ? ["good", "kept"] : ["plain", image ? "lost" : "reverted"];
+  }
+  const keys = new Map(marks.map(key).map(([shape, name]) => [name, shape]));
+  if (hasBand) keys.set(band, "noise");
+  if (holdout) keys.set("holdout", "diamond.live");
+  return h("p.legend", [...keys].map(([name, shape]) => h(`span.${shape}`, name)));
 }

@@ -1,58 +1,59 @@
 // Thumbs and notes on one try. What is shown comes back from the ledger, so it is what was really stored.
 
-class Opinions {
-  constructor(made, source) {
-    this.given = h("ul.given");
-    this.flag = h("span.flag");
-    this.made = made;
-    this.source = source;
-    this.thumb = "";
+const thumbOf = (given) => given.findLast((item) => item.thumb)?.thumb ?? "";
+const thumbIcon = (thumb) => thumb && icon(thumb);
+
+/** Whether anything will still be proposed, and so read the feedback. */
+const isHeard = (head) => head.can_resume || head.state === "running" || !(head.outcome || head.over);
+
+function feedbackFlag(run, made) {
+  const mark = (given) => [thumbIcon(thumbOf(given)), given.some((item) => item.note) && "note"];
+  return run.bind(h("span.flag"), () => run.feedbackOn(made), mark);
+}
+
+function feedbackView(run, made) {
+  const said = ({ thumb, note }) => note || { up: "Thumbs up", down: "Thumbs down", best: "Chosen as best" }[thumb];
+  const listed = (given) => given.map((item) => h("li", thumbIcon(item.thumb), said(item)));
+  const given = run.bind(h("ul.given"), () => run.feedbackOn(made), listed);
+  return run.isLive ? h("div.feedback", given, feedbackForm(run, made)) : given;
+}
+
+function feedbackForm(run, made) {
+  const note = h("input", { "aria-label": `Note on ${nameOf(made)}`, maxlength: 4000 });
+  const status = h("p.status", { role: "status" });
+
+  async function send(thumb) {
+    const text = note.value;
+    if (!thumb && !text.trim()) return;
+    note.value = "";
+    try {
+      const answer = await run.source.post(`${made.try}/feedback`, { thumb, note: text });
+      fill(status, answer || (text && !isHeard(run.head) && "Saved with this run only: no proposal will read it."));
+    } catch (error) {
+      note.value ||= text;
+      fill(status, h("span.bad", `Not saved: ${error.message}`));
+    }
   }
 
-  add({ thumb, note }) {
-    this.thumb = thumb || this.thumb;
-    const said = [thumb && icon(thumb), note || (thumb && `Thumbs ${thumb}`)];
-    this.given.append(h("li", { "data-thumb": thumb }, said));
-    fill(this.flag, this.thumb ? icon(this.thumb) : "note");
-    this.press();
+  /** A press takes a thumb back, unless it comes with a note, or is the second half of a double click. */
+  function press(event) {
+    const { value, ariaPressed } = event.currentTarget;
+    if (event.detail < 2) send(ariaPressed === "true" && !note.value.trim() ? "none" : value);
   }
 
-  press() {
-    for (const button of this.buttons ?? []) button.setAttribute("aria-pressed", button.value === this.thumb);
-  }
-
-  /** A saved report has no form. */
-  view() {
-    if (!this.source.send) return this.given;
-    const name = nameOf(this.made);
-    const note = h("input", {
-      placeholder: "Note for the next proposal",
-      "aria-label": `Note on ${name}`,
-      maxlength: 4000,
-    });
-    const status = h("p.status", { role: "status" });
-    const send = async (thumb) => {
-      const text = note.value;
-      if (!thumb && !text.trim()) return;
-      note.value = "";
-      try {
-        const { resumed } = await this.source.send(this.made.try, { thumb, note: text });
-        fill(status, resumed && "Asking for something different, if the budget allows.");
-      } catch (error) {
-        note.value ||= text;
-        fill(status, h("span.bad", `Not saved: ${error.message}`));
-      }
-    };
-    this.buttons = ["up", "down"].map((value) => {
-      const label = `Thumbs ${value} on ${name}`;
-      return h(
-        "button",
-        { type: "button", value, title: label, "aria-label": label, onclick: () => send(value) },
-        icon(value),
-      );
-    });
-    this.press();
-    const onsubmit = (event) => (event.preventDefault(), send(""));
-    return h("div.feedback", this.given, h("form", { onsubmit }, note, this.buttons), status);
-  }
+  const button = (value, label, content) =>
+    h("button", { type: "button", value, title: label, "aria-label": label, onclick: press }, content);
+  const buttons = present([
+    ["up", "down"].map((value) => button(value, `Thumbs ${value} on ${nameOf(made)}`, icon(value))),
+    made.details.image && button("best", `Choose ${nameOf(made)} as best`, icon("best")),
+  ]);
+  run.watch(
+    () => [thumbOf(run.feedbackOn(made)), isHeard(run.head)],
+    ([thumb, heard]) => {
+      for (const each of buttons) each.ariaPressed = each.value === thumb;
+      note.placeholder = heard ? "Note for the next proposal" : "Note (no proposal will read it)";
+    },
+  );
+  const onsubmit = (event) => (event.preventDefault(), send(""));
+  return [h("form", { onsubmit }, note, buttons), status];
 }

@@ -1,55 +1,71 @@
-// The dashboard: the list of runs, the form, and the stream that feeds them.
+// The dashboard: the list of runs, and the stream that feeds it.
 
-async function ask(path, body) {
+/** The answer's text. With a body, it is a post. */
+async function ask(path, body, signal) {
   const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, post).catch(() => Promise.reject(new Error("the dashboard is not running")));
+  const response = await fetch(path, { ...post, signal }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("the dashboard is not running");
+  });
   if (!response.ok) throw new Error(await response.text());
-  return response;
+  return response.text();
 }
 
 const main = h("main", { tabindex: -1 });
 const runList = h("nav", { "aria-label": "Runs" });
 const connection = h("p.connection", { role: "status" });
+const watched = h("p.watched");
 const links = new Map();
-let [stream, view, cursor, shownId] = [];
+let [stream, view, cursor, shownKey] = [];
 
-function sourceFor(id) {
-  const path = (number, what) => `/runs/${encodeURIComponent(id)}/${number}/${what}`;
+function sourceFor(key) {
+  const path = (rest) => `/runs/${encodeURIComponent(key)}/${rest}`;
   return {
-    diff: async (number) => (await ask(path(number, "diff"))).text(),
-    picture: (number) => path(number, "picture"),
-    send: async (number, feedback) => (await ask(path(number, "feedback"), feedback)).json(),
+    diff: (number) => ask(path(`${number}/diff`)),
+    picture: (number) => path(`${number}/picture`),
+    svg: (number) => path(`${number}/svg`),
+    post: (rest, body = {}) => ask(path(rest), body),
   };
 }
 
-function message(title, text) {
+function message(title, ...paragraphs) {
   if (view) route(); // if the run comes back, it must come from its first try
-  fill(main, h("div.empty", icon("logo"), h("h1", title), h("p", prose(text))));
+  fill(main, h("div.empty", icon("logo"), h("h1", title), paragraphs.map((text) => h("p", prose(text)))));
+}
+
+const numberOf = (run) => run.id.split("-")[0];
+
+/** As on the command line, a run's number or the start of its id names it. The project's own runs come first. */
+function named(runs, name) {
+  const ordered = runs.toSorted((one, other) => !!one.place - !!other.place);
+  return ordered.find((run) => +numberOf(run) === +name) ?? ordered.find((run) => run.key.startsWith(name));
 }
 
 /** Links are kept and refilled, so that an update does not take the focus away. */
-function listRuns(runs) {
-  for (const [id, link] of links) if (!runs.some((run) => run.id === id)) (link.remove(), links.delete(id));
+function listRuns({ folder, runs }) {
+  fill(watched, "Watching ", h("code", folder));
+  for (const [key, link] of links) if (!runs.some((run) => run.key === key)) (link.remove(), links.delete(key));
   for (const run of runs.toReversed()) {
-    if (!links.has(run.id)) runList.prepend(links.set(run.id, h("a", { href: `#${run.id}` })).get(run.id));
-    const facts = dotted(run.id.split("-")[0], run.kind, run.kind && count(run.tries, "try", "tries"));
-    fill(links.get(run.id), h("b", run.goal), h("span", stateBadge(run.state), facts));
-    links.get(run.id).setAttribute("aria-current", run.id === shownId);
+    if (!links.has(run.key)) runList.prepend(links.set(run.key, h("a", { href: `#${run.key}` })).get(run.key));
+    const facts = dotted(numberOf(run), run.kind, run.kind && count(run.tries, "try", "tries"));
+    const place = run.place && h("span", `in ${run.place}`);
+    fill(links.get(run.key), h("b", run.goal), h("span", stateBadge(run.state), facts), place);
+    links.get(run.key).setAttribute("aria-current", run.key === shownKey);
   }
-  const shown = runs.find((run) => run.id === shownId);
-  if (!shownId && runs.length) location.replace(`#${runs[0].id}`);
-  else if (!shownId)
+  const shown = runs.find((run) => run.key === shownKey) ?? (shownKey ? named(runs, shownKey) : runs[0]);
+  if (shown && shown.key !== shownKey) location.replace(`#${shown.key}`);
+  else if (!shown && shownKey) message("No such run", `There is no run ${shownKey} in ${folder}.`);
+  else if (!shown)
     message(
       "No runs yet",
-      "One appears here as soon as you run `auto-improve start` beside a brief, or start an illustration.",
+      `A run in ${folder}, or in a subfolder or worktree of it, appears here as soon as it starts.`,
+      "`auto-improve init FILE` writes a brief, and `auto-improve start` begins the run.",
+      "To see the loop first, `auto-improve demo` runs it on an example in a temporary folder.",
     );
-  else if (!shown) message("No such run", `This project has no run ${shownId}.`);
-  else if (shown.error) message("This run cannot be read", shown.error);
 }
 
 function showRun(event) {
-  if (!view) fill(main, (view = new RunView(sourceFor(shownId))).element);
-  if (!view.head) links.get(shownId)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (!view) fill(main, (view = new RunView(sourceFor(shownKey))).element);
+  if (!view.head) links.get(shownKey)?.scrollIntoView({ block: "nearest", inline: "nearest" });
   view.update(JSON.parse(event.data));
   cursor = event.lastEventId;
 }
@@ -58,10 +74,14 @@ function showRun(event) {
 function connect() {
   stream?.close();
   if (document.hidden) return;
-  stream = new EventSource(`/events?${new URLSearchParams({ run: shownId, after: view ? cursor : "" })}`);
+  stream = new EventSource(`/events?${new URLSearchParams({ run: shownKey, after: view ? cursor : "" })}`);
   stream.addEventListener("runs", (event) => listRuns(JSON.parse(event.data)));
   stream.addEventListener("run", showRun);
-  stream.onopen = () => fill(connection, h("span.state.good", "Live"));
+  stream.addEventListener("unreadable", (event) => message("This run cannot be read", JSON.parse(event.data)));
+  stream.onopen = () => {
+    fill(connection, h("span.state.good", "Live"));
+    dispatchEvent(new Event("reconnected"));
+  };
   stream.onerror = () => {
     fill(connection, h("span.state.bad", "Reconnecting"));
     stream.close(); // a browser gives up for good on some errors, so the page does the retrying
@@ -70,74 +90,12 @@ function connect() {
 }
 
 function route() {
-  [shownId, view] = [location.hash.slice(1), null];
+  [shownKey, view] = [location.hash.slice(1), null];
   connect();
 }
 
-function illustrationForm() {
-  const field = (label, control) => h("label", label, control);
-  const options = (entries) => entries.map(([value, label]) => h("option", { value }, label));
-  const [problem, style] = [h("p.notice.bad", { role: "alert" }), h("p.quiet")];
-  const placement = h("select", { name: "placement", required: "" });
-  const submit = h("button.primary", "Start");
-  const generators = Object.entries({ gemini: "Gemini", openai: "OpenAI images", svg: "SVG by a text model" });
-
-  async function onsubmit(event) {
-    event.preventDefault();
-    const order = Object.fromEntries(new FormData(event.target));
-    Object.assign(submit, { disabled: true, textContent: "Starting…" });
-    fill(problem);
-    try {
-      location.hash = (await (await ask("/illustrate", { ...order, iterations: +order.iterations })).json()).run;
-      dialog.close();
-    } catch (error) {
-      fill(problem, prose(error.message));
-    }
-    Object.assign(submit, { disabled: false, textContent: "Start" });
-  }
-
-  async function open() {
-    dialog.showModal();
-    try {
-      const { own, placements } = await (await ask("/illustrate")).json();
-      const shapes = Object.entries(placements).map(([name, ratio]) => [name, `${words(name)} (${ratio.join(":")})`]);
-      fill(placement, options(shapes));
-      fill(
-        style,
-        `In ${own ? "the style of this folder's style.yaml" : "the bundled style"}. Model calls use your keys.`,
-      );
-      fill(problem);
-    } catch (error) {
-      fill(problem, prose(error.message));
-    }
-  }
-
-  const form = h(
-    "form",
-    { onsubmit },
-    h("header", h("h2", "New illustration"), style),
-    field(
-      "Subject",
-      h("textarea", { name: "subject", required: "", rows: 3, placeholder: "a paper boat sailing towards the sun" }),
-    ),
-    h(
-      "div.fields",
-      field("Placement", placement),
-      field("Generator", h("select", { name: "generator" }, options(generators))),
-      field(
-        "Iterations",
-        h("input", { name: "iterations", type: "number", value: 10, min: 1, max: 1000, required: "" }),
-      ),
-    ),
-    problem,
-    h("footer", h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit),
-  );
-  const dialog = h("dialog.card.start", { "aria-label": "New illustration" }, form);
-  return [h("button.new", { onclick: open }, icon("plus"), "New illustration"), dialog];
-}
-
 const skip = h("button.skip", { onclick: () => main.focus() }, "Skip to the run");
-document.body.append(h("aside", skip, h("header", brand(), connection), illustrationForm(), runList), main);
+document.body.append(h("aside", skip, h("header", brand(), connection), illustrationForm(), runList, watched), main);
 addEventListener("hashchange", route);
 document.addEventListener("visibilitychange", connect);
 route();

@@ -1,64 +1,86 @@
-// One run. Tries are only ever added, so an update never disturbs an open row, the focus or a half-typed note.
+// One run. A part is redrawn only when what it shows has changed, so an update never disturbs an open row, the focus
+// or a half-typed note.
 
 const FIRST_ROWS = 100;
 
 class RunView {
-  /** `source` has diff(number) and picture(number), and send(number, feedback) if the page is live. */
+  /** `source` has diff(number) and picture(number), and svg(number) and post(path, body) if the page is live. */
   constructor(source) {
     this.source = source;
+    this.isLive = !!source.post;
     this.tries = [];
-    this.opinions = new Map();
+    this.watchers = [];
     this.rounds = new Map();
-    this.title = h("header.title");
-    this.lead = h("div.lead");
-    this.figures = h("div.figures");
-    this.evidence = h("section.card.evidence");
-    this.notices = h("div.notices");
+    this.element = h("div.run");
+    this.answer = h("div.notices", { role: "status" }); // to the last button that was pressed
     this.plot = h("section.card.plot", { hidden: "" });
-    this.listTitle = h("h2");
     this.list = h("div.list");
     const onchange = (event) => {
       this.earlier?.click();
       this.list.classList.toggle("only-kept", event.target.checked);
     };
     this.filter = h("label.quiet", h("input", { type: "checkbox", onchange }), "Kept only");
-    const tries = h("section.tries", h("header", this.listTitle, this.filter), this.list);
-    this.element = h(
-      "div.run",
-      this.title,
-      h("section.card.overview", this.lead, this.figures),
-      this.notices,
-      this.evidence,
-      this.plot,
-      tries,
-    );
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(this.element);
+  }
+
+  /** Calls `show` with the value of `read()`, now and after each update that changes it. */
+  watch(read, show) {
+    let shown = null;
+    const watcher = () => {
+      const value = read();
+      const text = JSON.stringify(value);
+      if (text !== shown) show(value);
+      shown = text;
+    };
+    this.watchers.push(watcher);
+    watcher();
+  }
+
+  bind(element, read, render) {
+    this.watch(read, (value) => fill(element, render(value)));
+    return element;
+  }
+
+  feedbackOn(made) {
+    return this.feedback.get(made.try) ?? [];
   }
 
   update({ head, tries, feedback }) {
     const isFirst = !this.head;
-    const image = isImage(head);
     this.head = head;
+    this.feedback = Map.groupBy(feedback, (given) => given.number);
+    this.tries = this.tries.concat(tries);
+    for (const made of this.tries) made.fate = head.fates[made.try];
+    for (const watcher of this.watchers) watcher();
+    if (isFirst) this.build();
     this.add(tries, isFirst);
-    for (const given of feedback) this.opinions.get(given.number)?.add(given);
-    document.title = `${head.goal} · auto-improve`;
-    this.element.classList.toggle("image", image);
-    fill(this.title, heading(head));
-    if (!image) fill(this.lead, result(head, this.tries));
-    else if (isFirst || tries.length) fill(this.lead, bestPicture(head, this.tries, this.source));
-    fill(this.figures, effort(head, this.tries), budget(head));
-    fill(this.evidence, evidence(head));
-    fill(this.notices, notices(head));
-    if (this.tries.length) fill(this.listTitle, image ? "Variants" : "Tries");
-    else fill(this.listTitle, head.outcome ? "No tries" : "Waiting for the first try");
     this.filter.hidden = !this.tries.length;
     this.draw();
   }
 
+  build() {
+    const image = isImage(this.head);
+    const part = (selector, render) =>
+      this.bind(h(selector), () => [this.head, this.tries.length], () => render(this.head, this.tries));
+    const figures = part("div.figures", (head, tries) => [effort(head, tries), budget(head)]);
+    const listHeader = h("header", part("h2", listTitle), this.filter);
+    this.watch(() => this.tries.length, () => fill(this.answer));
+    document.title = `${this.head.goal} · auto-improve`;
+    this.element.classList.toggle("image", image);
+    fill(
+      this.element,
+      h("header.title", part("div", heading), image && this.isLive && runControls(this)),
+      h("section.card.overview", image ? bestPicture(this) : part("div.lead", result), figures),
+      part("div.notices", notices),
+      this.answer,
+      part("section.card.evidence", evidence),
+      this.plot,
+      h("section.tries", listHeader, this.isLive && part("p.quiet", unheard), this.list),
+    );
+  }
+
   /** A long run opens with its newest rows, from the start of a round. The rest are built when they are asked for. */
   add(tries, isFirst) {
-    for (const made of tries) this.opinions.set(made.try, new Opinions(made, this.source));
-    this.tries = this.tries.concat(tries);
     let cut = isFirst ? Math.max(0, tries.length - FIRST_ROWS) : 0;
     while (cut && tries[cut].round !== null && tries[cut].round === tries[cut - 1].round) cut--;
     if (cut) {
@@ -76,23 +98,22 @@ class RunView {
 
   /** At the top of `list`, under a heading that the tries of one round share. */
   place(made, list) {
-    const [image, opinions] = [isImage(this.head), this.opinions.get(made.try)];
+    const image = isImage(this.head);
     if (made.round !== null && !this.rounds.has(made.round)) {
       const title = made.round ? `${image ? "Iteration" : "Round"} ${made.round}` : "The original subject";
       this.rounds.set(made.round, h("div"));
       list.prepend(h("section.round", h("h3", title), this.rounds.get(made.round)));
     }
     const home = this.rounds.get(made.round) ?? list;
-    if (!image) return home.prepend(tryRow(made, opinions, this.source));
-    const parent = this.tries.findLast((earlier) => isKept(earlier) && earlier.round < made.round);
-    home.append(variantCard(made, opinions, this.source, parent));
+    if (image) home.append(variantCard(this, made));
+    else home.prepend(tryRow(this, made));
   }
 
   draw() {
     if (!this.tries.length || !this.element.isConnected) return;
     this.plot.hidden = false;
     const width = this.element.clientWidth - 2 * parseFloat(getComputedStyle(this.plot).paddingLeft);
-    const state = JSON.stringify([width, this.tries.length, this.head.outcome]);
+    const state = JSON.stringify([width, this.tries.length, this.head.outcome, this.head.fates]);
     if (state !== this.drawn)
       fill(
         this.plot,

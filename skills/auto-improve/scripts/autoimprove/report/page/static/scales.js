@@ -18,7 +18,7 @@ function gainMarks(head, tries) {
     band = made.band ?? band;
     const mark = { made, x: made.try, base, band: overOriginal(band) - base };
     if (made.gain === null) return mark;
-    if (isKept(made)) levels.set(made.candidate, [overOriginal(made.gain), value + sign * made.gain * size]);
+    if (wasKept(made)) levels.set(made.candidate, [overOriginal(made.gain), value + sign * made.gain * size]);
     const [low, high] = (made.interval ?? [made.gain, made.gain]).map(overOriginal);
     return { ...mark, y: overOriginal(made.gain), low, high };
   });
@@ -27,7 +27,7 @@ function gainMarks(head, tries) {
 /** The kept tries set the scale. One that is ten times slower is pinned to the edge, not left to flatten the rest. */
 function gainExtent(marks, holdout) {
   const scored = marks.filter((mark) => mark.y !== undefined);
-  const tops = scored.map((mark) => (isKept(mark.made) ? mark.high : mark.y));
+  const tops = scored.map((mark) => (wasKept(mark.made) ? mark.high : mark.y));
   const top = Math.max(0.02, ...tops, ...marks.map((mark) => mark.base + mark.band), holdout?.high ?? 0);
   const lowest = Math.min(0, ...scored.map((mark) => mark.low), ...marks.map((mark) => mark.base - mark.band));
   const bottom = Math.min(Math.max(lowest, -Math.max(0.1, top / 2)), holdout?.low ?? 0);
@@ -54,14 +54,14 @@ function gainScale(head, tries, final) {
 /** A score does not drift, and chaining would carry it past 1, so it is plotted as it was measured. */
 function scoreScale(head, tries, final) {
   const { value: start, detectable } = head.baseline;
-  function measured({ before, after, interval }) {
-    const [low, high] = interval?.map((gain) => before + gain * (before || 1)) ?? [];
-    return interval ? { y: after ?? undefined, low, high } : {};
+  function measured({ before, after, interval, reason }) {
+    const [low, high] = interval?.map((gain) => before + gain * (before || 1)) ?? [after, after];
+    return after !== null && (interval || reason === "better") ? { y: after, low, high } : {};
   }
   let base = start;
   const marks = tries.map((made) => {
     const mark = { made, x: made.try, base, band: detectable * (start || 1), ...measured(made) };
-    if (isKept(made)) base = made.after;
+    if (stands(made)) base = made.after;
     return mark;
   });
   const holdout = final && measured(final);

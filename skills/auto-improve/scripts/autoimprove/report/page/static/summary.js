@@ -10,7 +10,16 @@ const UNPROVEN = {
 const figure = (label, value, ...rest) => h("div.figure", h("h2", label), value, rest);
 
 function heading(head) {
-  return [h("p.eyebrow", stateBadge(head.state), dotted(`Run ${head.id}`, head.kind, head.about)), h("h1", head.goal)];
+  const about = dotted(`Run ${head.id}`, head.place && `in ${head.place}`, head.kind, head.about);
+  return [h("p.eyebrow", stateBadge(head.state), about), h("h1", head.goal)];
+}
+
+function delivered(head, tries) {
+  const last = tries.findLast(stands);
+  if (head.outcome.restored) return "The original is in place";
+  if (!last) return "The target is left as it was committed";
+  const without = tries.filter((made) => made.fate === "dropped").map((made) => made.try);
+  return `The version of try ${last.try} is in place${without.length ? `, without try ${without.join(" and ")}` : ""}`;
 }
 
 function result(head, tries) {
@@ -19,19 +28,20 @@ function result(head, tries) {
     verdict &&
     dotted(`${head.metric} ${change(verdict)}`, range(verdict.interval) && `95% interval ${range(verdict.interval)}`);
   if (head.outcome?.name === "improved") {
-    return figure("Gain on the holdout", h("strong.good", percent(verdict.gain)), h("p", measured));
+    const details = [measured, delivered(head, tries)].map((text) => h("p", text));
+    return figure("Gain on the holdout", h("strong.good", percent(verdict.gain)), details);
   }
   if (head.outcome?.name === "unproved") {
-    const detail = dotted("The best version is in place, but no gain is claimed", measured);
+    const detail = dotted(`${delivered(head, tries)}, but no gain is claimed`, measured);
     return figure("Result", h("strong.wordy", "Unproved"), h("p", detail));
   }
   if (head.outcome) {
     const tone = head.outcome.name === "failed-holdout" ? "bad" : "";
-    const target = head.outcome.restored ? "The original is in place" : "The target is left as it stood";
+    const target = head.outcome.name === "carried" ? "The new run has the target" : delivered(head, tries);
     const detail = dotted(target, verdict && `holdout ${percent(verdict.gain)}`, measured);
     return figure("Result", h(`strong.wordy.${tone}`, UNPROVEN[head.outcome.name]), h("p", detail));
   }
-  const best = scaleFor(head, tries).marks.findLast((mark) => isKept(mark.made));
+  const best = scaleFor(head, tries).marks.findLast((mark) => stands(mark.made));
   const reach = head.baseline?.detectable && `smallest detectable gain ${percent(head.baseline.detectable)}`;
   return figure(
     best && isScored(head) ? "Score so far" : "Gain so far",
@@ -43,24 +53,14 @@ function result(head, tries) {
   );
 }
 
-function bestPicture(head, tries, source) {
-  const best = tries.findLast(isKept);
-  if (!best) return figure("Best image", h("strong.wordy", "None yet"));
-  const score = h(`strong.${best.details.score === best.details.of ? "good" : ""}`, points(best));
-  return h(
-    "div.champion",
-    picture(best, source),
-    figure(`Best image: ${nameOf(best)}`, score, h("p", best.details.subject), reasons(withResult(best, false))),
-  );
-}
-
 function effort(head, tries) {
-  const kept = tries.filter(isKept).length;
+  const [kept, gone] = [tries.filter(wasKept).length, tries.filter((made) => made.fate)];
+  const fates = [...Map.groupBy(gone, verdictWord)].map(([fate, some]) => `${some.length} ${fate}`);
   const streak = isImage(head) ? count(head.flat, "stall") : `${head.flat} in a row without a keep`;
   return figure(
     isImage(head) ? "Variants kept" : "Tries kept",
-    h("strong", `${kept}`, h("small", ` of ${tries.length.toLocaleString("en")}`)),
-    h("p", head.flat && !head.outcome ? streak : ""),
+    h("strong", `${kept - gone.length}`, h("small", ` of ${tries.length.toLocaleString("en")}`)),
+    h("p", dotted(fates, head.flat && !head.outcome && streak)),
   );
 }
 
@@ -70,13 +70,14 @@ function budget(head) {
     minutes: (value) => (+value.toFixed(1)).toLocaleString("en"),
     usd: (value) => `$${value.toFixed(value && value < 0.1 ? 3 : 2)}`,
   };
-  const meters = Object.entries(head.budget).map(([name, { used, cap, left }]) => {
+  const meters = Object.entries(head.budget).map(([name, { used, cap }]) => {
     const [form, label] = [forms[name], name === "usd" ? "dollars" : name];
-    if (cap === null) return used > 0 && h("p.meter", h("span", label), h("span", `${form(used)} used, no cap`));
-    const bar = h("progress", { value: left, max: cap, "aria-label": `${label} left` });
-    return h("p.meter", h("span", label), h("span", h("b", form(left)), ` of ${form(cap)}`), bar);
+    if (cap === null) return used > 0 && h("p.meter", h("span", label), h("span", `${form(used)}, no cap`));
+    const bar = h("progress", { value: used, max: cap, "aria-label": `${label} used` });
+    const amount = h("span", h(`b.${used >= cap ? "caution" : ""}`, form(used)), ` of ${form(cap)}`);
+    return h("p.meter", h("span", label), amount, bar);
   });
-  return figure("Budget left", meters);
+  return figure("Budget used", meters);
 }
 
 function evidence(head) {
@@ -86,7 +87,23 @@ function evidence(head) {
 
 function notices(head) {
   const notes = [...(head.outcome?.notes ?? []), head.outcome?.commit && `committed as ${head.outcome.commit}`];
-  if (head.resume && head.state === "open" && !head.failure) notes.push(`paused: ${head.resume}`);
-  const failure = head.state !== "running" && head.failure && h("p.notice.bad", { role: "alert" }, prose(head.failure));
-  return [failure, present(notes).map((note) => h("p.notice", prose(note)))];
+  const isPaused = isImage(head) && head.state === "open";
+  return [
+    head.trouble && attach(notice(head.trouble, head.state === "running" ? "caution" : "bad"), { role: "alert" }),
+    head.state === "spent" && notice(`spent: ${head.next}`, "caution"),
+    isPaused && notice(`paused: to go on, ${head.can_resume ? "press Resume, or " : ""}${head.next}`),
+    present(notes).map((note) => notice(note)),
+  ];
+}
+
+function listTitle(head, tries) {
+  if (tries.length) return isImage(head) ? "Variants" : "Tries";
+  const isComing = head.state === "running" || (head.state === "open" && !isImage(head));
+  return isComing ? "Waiting for the first try" : "No tries";
+}
+
+function unheard(head, tries) {
+  const instead = isImage(head) ? "put it in a new subject" : "put it in `program.md`, beside the brief";
+  const text = `Nothing more will be proposed, and a note here does not reach a later run. For that, ${instead}.`;
+  return tries.length && !isHeard(head) && prose(text);
 }
