@@ -17,9 +17,10 @@ from autoimprove.version import Version
 from autoimprove.workloads.base import Trial
 from autoimprove.workloads.context import Context, fresh_seed
 
-# An undecided comparison ends at 60 pairs, which resolve a gain of about half of one pair's noise. Where pairs are
-# slow it ends after two minutes, the default patience of an assistant's shell, but never before 12 pairs.
-FEWEST_PAIRS, MOST_PAIRS, TRY_SECONDS = 12, 60, 120
+# A comparison is planned for 60 pairs, which resolve a gain of about half of one pair's noise. One that still looks
+# like a win goes on to 240, as where two processes cannot be held to one core. Where pairs are slow it ends after
+# two minutes, the default patience of an assistant's shell, but never before 12 pairs.
+FEWEST_PAIRS, PLANNED_PAIRS, MOST_PAIRS, TRY_SECONDS = 12, 60, 240, 120
 # The noise band needs five pairs. A quick workload gets up to 15, in about the time of one verdict.
 BASELINE_PAIRS, BASELINE_SECONDS = 15, 1.2
 USUAL_PAIRS = 8  # of a keep, its extra inputs included; for the estimate of a try's time
@@ -45,16 +46,17 @@ class PairedJudge(CodeJudge):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.bands = context.state.table("noise_bands", float)  # by version
-        self._most_pairs = context.state.cell("most_pairs", int, MOST_PAIRS)
+        self._most_pairs = context.state.cell("most_pairs", int, PLANNED_PAIRS)
         self._noise = context.state.cell("pair_noise", PairNoise, PairNoise())
         self._undecided = context.state.table("undecided_pairs", list[Pair])  # by the two versions
         self._presampled = presampled_trials(context.state)
 
     @property
     def rule(self) -> sequential.Rule:
-        noise = self._noise.get()
+        noise, most = self._noise.get(), self._most_pairs.get()
+        planned = min(most, PLANNED_PAIRS)
         return sequential.Rule(
-            self.brief.least_gain, self._most_pairs.get(), self.better, noise.deviation or math.inf, noise.large_share
+            self.brief.least_gain, planned, self.better, noise.deviation or math.inf, noise.large_share, most - planned
         )
 
     def baseline(self) -> Baseline:

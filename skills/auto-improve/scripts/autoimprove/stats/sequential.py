@@ -30,6 +30,7 @@ class Rule(NamedTuple):
     better: str = "lower"
     noise: float = math.inf  # the deviation of one pair at the baseline, on which `start` based its promise
     large_share: float | None = None  # for costs: the share of the baseline's pairs that were `large`
+    spare_pairs: int = 0  # more, for a comparison that still has hope after `most_pairs`
 
 
 def evidence(values: Sequence[float]) -> float:
@@ -137,7 +138,9 @@ def decide(pairs: Sequence[Pair], rule: Rule, band: Callable[[], float] = lambda
     if total.gain < PLAIN_LOSS:
         return "worse"
     has_hope = _has_hope(pairs, rule, total.gain)
-    if count < rule.most_pairs and (has_hope or _awaits_large_inputs(pairs, rule)):
+    if has_hope and count < rule.most_pairs + rule.spare_pairs:
+        return None
+    if count < rule.most_pairs and _awaits_large_inputs(pairs, rule):
         return None
     if total.gain < 0 and proves(pairs, rule, 0.0, side=-1):
         return "worse"
