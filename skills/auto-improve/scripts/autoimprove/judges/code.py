@@ -101,6 +101,8 @@ class CodeJudge(Judge):
 
     def guard_pairs(self, name: str, candidate: Version) -> list[Pair]:
         guard, pairs = self.brief.guards[name], []
+        if name == "time":
+            self.workload.learn_warm_up()
         while True:
             pairs.append(self.measure(name, self.context.original, candidate, fresh_seed()))
             low, high = estimate(pairs, guard.better or "lower").interval

@@ -60,6 +60,7 @@ class PairedJudge(CodeJudge):
         )
 
     def baseline(self) -> Baseline:
+        notes = self.workload.learn_warm_up() if self.brief.metric.name == "time" else []
         original, began = self.context.original, time.monotonic()
         self.screen(original)
         pairs = [self.sample(original, original, fresh_seed())]
@@ -80,6 +81,7 @@ class PairedJudge(CodeJudge):
             band=band,
             detectable=sequential.detectable(self.rule._replace(noise=deviation)),
             try_seconds=fixed_seconds + USUAL_PAIRS * pair_seconds,
+            notes=notes,
         )
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
@@ -126,6 +128,7 @@ class PairedJudge(CodeJudge):
     def confirm_pairs(self, verdict: Verdict, candidate: Version, trials: list[Trial]) -> Verdict:
         if verdict.keep and self.brief.metric.name == "time":
             self._check_setup(verdict, trials)
+            verdict.notes += self.workload.learn_warm_up()
         return self.confirm(verdict, candidate)
 
     def pace(self, incumbent: Version) -> Pace:

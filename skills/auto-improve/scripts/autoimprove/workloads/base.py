@@ -43,6 +43,10 @@ class Workload(ABC):
     def input_digests(self, count: int, seconds: float) -> list[str]:
         """Of so many fresh inputs, or of fewer when the seconds are up."""
 
+    def learn_warm_up(self) -> list[str]:
+        """Once in a run, before the first timing that counts. Returns notes for the user."""
+        return []
+
     @abstractmethod
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         """Raises Rejected if the candidate's results are wrong."""

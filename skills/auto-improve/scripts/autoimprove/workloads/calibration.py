@@ -1,6 +1,15 @@
 """What the workloads of a run have learnt about the original, and share."""
 
+from msgspec import Struct
+
 from autoimprove.state import State
+
+
+class WarmUp(Struct, frozen=True):
+    """The calls that a fresh worker makes before it is timed, for a JIT compiler."""
+
+    calls: int = 0
+    level: bool = True  # whether the time per call had levelled off by then
 
 
 class Calibration:
@@ -11,6 +20,7 @@ class Calibration:
         self.build_seconds = state.table("build_seconds", float)
         # One call of the incumbent function, which sets the size of a slice.
         self.call_seconds = state.cell("call_seconds", float, 0.0)
+        self.warm_up = state.cell("warm_up", WarmUp, WarmUp())
         # The secret name under which frozen code prints each metric.
         self.metric_aliases = state.cell("metric_aliases", dict[str, str], {})
 

@@ -5,6 +5,7 @@ from statistics import median
 
 from autoimprove.process import Cost, system
 from autoimprove.stats.estimate import Pair
+from autoimprove.workloads.function import jit
 from autoimprove.workloads.function.result_checker import ResultChecker
 from autoimprove.workloads.function.worker import Answer, Worker
 from autoimprove.workloads.stopwatch import Stopwatch
@@ -27,12 +28,15 @@ class PairedTimer:
         self.peaks = [LEAST_MEMORY, LEAST_MEMORY]  # bytes above the loaded interpreter and the inputs
         self.threaded = False
 
-    def warm_up(self, files: list[str], settling: int = 0) -> None:
+    def warm_jit(self, files: list[str], calls: int) -> None:
+        """It counts as set-up, by CPU time, since the second answer waits for the first."""
+        before, after = (answer["cost"].cpu for answer in jit.warm(self.workers, files, calls))
+        self.setup = Pair(self.setup.before + before, self.setup.after + after)
+
+    def warm_up(self, files: list[str]) -> None:
         """On every core, to see whether either side can use them. It counts as set-up."""
-        if settling:  # these first slices are for a JIT compiler
-            self.play(files[:settling], one_by_one=False)
-        self.play(files[settling:], one_by_one=True)
-        self.stopwatch.warm_up(answer["cost"] for turn in self.turns[settling:] for answer in turn)
+        self.play(files, one_by_one=True)
+        self.stopwatch.warm_up(answer["cost"] for turn in self.turns for answer in turn)
         self.stopwatch.delegates |= any(answer["waited"] for answer in self.turns[-1])
         before, after = self._totals(self.turns + self.transfers)
         self.setup = Pair(self.setup.before + before, self.setup.after + after)

@@ -50,14 +50,6 @@ def language_of(reference: str) -> str:
     return "python" if file_of(reference).endswith(".py") else "node"
 
 
-def settling_slices(language: str, slices: int, call_seconds: float) -> int:
-    """Untimed slices in which a JIT compiler reaches steady code. A very long call gets there by itself."""
-    if language != "node" or not 0 < call_seconds < 1:
-        return 0
-    # Short calls get few slices when one side is far faster, and then that side needs more of them to warm up.
-    return max(slices, min(3 * slices, 24)) if call_seconds < 0.01 else slices
-
-
 def worker_command(context: Context, language: str, orders: int, answers: int, role: str) -> list[str]:
     if language == "node":
         return _node_command(context, orders, answers)

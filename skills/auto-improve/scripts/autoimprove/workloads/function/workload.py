@@ -10,7 +10,7 @@ from autoimprove.stats.estimate import Pair
 from autoimprove.version import Version
 from autoimprove.workloads.base import Evidence, Trial, Workload
 from autoimprove.workloads.context import Context, fresh_seed
-from autoimprove.workloads.function import runtimes
+from autoimprove.workloads.function import jit, runtimes
 from autoimprove.workloads.function.input_generator import InputGenerator
 from autoimprove.workloads.function.paired_timer import PairedTimer
 from autoimprove.workloads.function.result_checker import ResultChecker
@@ -43,6 +43,19 @@ class FunctionWorkload(Workload):
 
     def close(self) -> None:
         self.input_generator.close()
+
+    def learn_warm_up(self) -> list[str]:
+        calibration = self.context.calibration
+        if self.language == "node" and not calibration.warm_up.is_set():
+            seed, original = fresh_seed(), self.context.original
+            files = self.request_inputs(seed, jit.POOL_CALLS, 1, jit.POOL_SECONDS).receive()["files"]
+            with contextlib.ExitStack() as stack:
+                workers = self._start_workers(stack, (original, original), seed)
+                for worker in workers:
+                    worker.receive()
+                warm_up, self._call_seconds[original.id] = jit.learn(workers, files)
+            calibration.warm_up.set(warm_up)
+        return [] if calibration.warm_up.get().level else [jit.NOT_LEVEL]
 
     def trial(self, incumbent: Version, candidate: Version, seed: int, metric: str = "time") -> Trial:
         calls, slices = self._plan(incumbent, candidate)
@@ -99,6 +112,15 @@ class FunctionWorkload(Workload):
         files = self.request_inputs(fresh_seed(), 1, count, seconds).receive()["files"]
         return list(map(digest_of_file, files))
 
+    def _start_workers(
+        self, stack: contextlib.ExitStack, versions: tuple[Version, Version], seed: int, memory: bool = False
+    ) -> list[Worker]:
+        for sandbox, version in zip(self.sandboxes, versions, strict=True):
+            sandbox.hold(version)
+        return [
+            stack.enter_context(Worker(side, self.language, seed, self.function, memory)) for side in self.sandboxes
+        ]
+
     def _pair(
         self,
         versions: tuple[Version, Version],
@@ -109,20 +131,15 @@ class FunctionWorkload(Workload):
         memory: bool = False,
     ) -> Trial:
         stopwatch = self.stopwatches.setdefault((versions[0].id, versions[1].id), Stopwatch(self.context.lane))
-        warming = settling = 0
-        if not memory:
-            warming = _warming_slices(slices, stopwatch)
-            settling = runtimes.settling_slices(self.language, min(slices, SLICES), self._seconds(versions[0]))
+        warming = 0 if memory else _warming_slices(slices, stopwatch)
+        has_jit = self.language == "node" and not memory
+        pool = jit.pool_slices(min(slices, SLICES), self._seconds(versions[0])) if has_jit else 0
         with contextlib.ExitStack() as stack:
             try:
                 input_generator = self.request_inputs(
-                    seed, calls, slices + warming + settling, seconds * (1 + settling / slices)
+                    seed, calls, pool + warming + slices, seconds * (1 + pool / slices)
                 )
-                for sandbox, version in zip(self.sandboxes, versions, strict=True):
-                    sandbox.hold(version)
-                ours, theirs = (
-                    stack.enter_context(Worker(s, self.language, seed, self.function, memory)) for s in self.sandboxes
-                )
+                ours, theirs = self._start_workers(stack, versions, seed, memory)
 
                 @functools.cache
                 def original() -> Worker:
@@ -142,15 +159,18 @@ class FunctionWorkload(Workload):
             except BaseException:
                 self.input_generator.dismiss()  # its answer is still on the way
                 raise
-            settling = settling * len(made["files"]) // (slices + warming + settling)  # a slow generator made fewer
-            warming = min(warming + settling, len(made["files"]) - 1)
-            files = made["files"][warming:]
-            inputs = sum(made["counts"][warming:])
+            pool = pool * len(made["files"]) // (pool + warming + slices)  # a slow generator made fewer
+            untimed = min(pool + warming, len(made["files"]) - 1)
+            files = made["files"][untimed:]
+            inputs = sum(made["counts"][untimed:])
             if memory:
                 timer.play(files, one_by_one=True, memory=True)
                 return Trial({"memory": Pair(*timer.peaks)}, inputs)
-            if warming:
-                timer.warm_up(made["files"][:warming], settling)
+            if pool:
+                learnt = 0 if self.context.strict else self.context.calibration.warm_up.get().calls
+                timer.warm_jit(made["files"][:pool], max(learnt, sum(made["counts"][:pool])))
+            if untimed > pool:
+                timer.warm_up(made["files"][pool:untimed])
             total = timer.time(files)
         each = Pair(total.before / inputs, total.after / inputs, inputs)
         self._call_seconds |= {versions[1].id: each.after, versions[0].id: each.before}

@@ -6,6 +6,7 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
     load        function, roots, trees   Import the function; `trees` are the user's own, to stay out of
     take        files, seed              Decode slices of inputs
     run         index                    Call the function on one slice; -1 does no work -> waited, threads
+    warm        files, calls             Go round these inputs, for a JIT compiler; only Node has it -> cpu
     give                                 -> digests (one per slice, of results and arguments), raised, lazy
     show        index, to, faces         Write [{result, arguments, trace}] in the plain form (see workloads/compare)
 

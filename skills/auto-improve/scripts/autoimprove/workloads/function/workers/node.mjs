@@ -16,6 +16,8 @@ const { parse, stringify } = JSON;
 const buffer = Buffer.alloc(1 << 16);
 let reducer, seed;
 let threads = 0;
+let unused = []; // inputs of the warm-up
+let filesRead = 0;
 const unhandled = new Map(); // rejected promises
 
 const caller = {
@@ -49,13 +51,24 @@ const caller = {
 
   async run({ index }) {
     seedMath(seed + index + 1);
-    const calls = caller.slices[index] ?? [];
-    const made = (caller.results[index] = []);
-    setFlagsFromString(options.earlyJit); // only here, or this worker's own code would be compiled on the clock
-    while (callUntilLazy(calls, made)) made.push(await settle(made.pop()));
-    setFlagsFromString(options.usualJit);
-    await new Promise(setImmediate); // work left in a microtask is done on the clock
+    caller.results[index] = await callAll(caller.slices[index] ?? []);
     return { threads };
+  },
+
+  async warm({ files, calls }) {
+    let microseconds = 0;
+    while (calls > 0) {
+      // Read again on each lap, since a call may change its arguments.
+      if (!unused.length) unused = await readCalls(files[filesRead++ % files.length]);
+      const slice = unused.splice(0, calls);
+      const before = process.cpuUsage();
+      await callAll(slice);
+      const { user, system } = process.cpuUsage(before);
+      microseconds += user + system;
+      calls -= slice.length;
+    }
+    unhandled.clear(); // these results are not looked at
+    return { cpu: microseconds / 1e6 };
   },
 
   async give() {
@@ -91,6 +104,15 @@ const caller = {
     writeFileSync(to, `[${(await writer.complete(() => results[index].map(describe))).join()}]`);
   },
 };
+
+async function callAll(calls) {
+  const made = [];
+  setFlagsFromString(options.earlyJit); // only here, or this worker's own code would be compiled on the clock
+  while (callUntilLazy(calls, made)) made.push(await settle(made.pop()));
+  setFlagsFromString(options.usualJit);
+  await new Promise(setImmediate); // work left in a microtask is done on the clock
+  return made;
+}
 
 function callUntilLazy(calls, made) {
   const { call } = caller;
