@@ -33,6 +33,14 @@ def peer_python(name: str, *packages: str) -> Path:
     return python
 
 
+def node_modules(name: str, *packages: str) -> Path:
+    """A cached folder that holds these packages from npm."""
+    folder = cache_folder() / "peers" / name
+    if not (folder / "node_modules").exists():
+        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, *packages], check=True)
+    return folder / "node_modules"
+
+
 @contextlib.contextmanager
 def scratch(files: dict[str, str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="auto-improve-benchmark-") as name:

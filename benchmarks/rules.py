@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import random
+import runpy
 import subprocess
 import sys
 import time
@@ -14,6 +16,27 @@ from workloads import Workload
 
 SETUP = "import random, inputs; from {module} import work; words, = inputs.generate(random.Random(1))"
 ONE_RUN = SETUP + "; import timeit; print(timeit.timeit(lambda: work(words), number=30))"
+STEADY_STATE = """
+import { readFileSync } from "node:fs";
+import { work } from "./work.mjs";
+
+const inputs = JSON.parse(readFileSync(0, "utf8"));
+function secondsPerCall(milliseconds) {
+  const began = performance.now();
+  let calls = 0;
+  while (performance.now() < began + milliseconds) work(...inputs[calls++ % inputs.length]);
+  return (performance.now() - began) / 1e3 / calls;
+}
+secondsPerCall(3000);
+console.log(secondsPerCall(1000));
+"""
+
+
+def steady_state(folder: Path) -> float:
+    """The seconds of one call in plain Node, after three seconds of calls."""
+    generate, rng = runpy.run_path(str(folder / "inputs.py"))["generate"], random.Random(1)
+    inputs = json.dumps([generate(rng) for _ in range(500)])
+    return float(timed(["node", "--input-type=module", "-e", STEADY_STATE], folder, input=inputs)[1])
 
 
 def _write_both(folder: Path, workload: Workload, gain: float) -> None:

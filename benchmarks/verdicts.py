@@ -1,10 +1,11 @@
 """How often no-ops and planted gains are kept, and how long a verdict takes, beside other tools and rules.
 
-python benchmarks/verdicts.py [python] [command] [javascript] [sizes] [idle | busy] [--quick]
+python benchmarks/verdicts.py [python] [command] [javascript] [npm] [pypi] [sizes] [idle | busy] [--quick]
 
 On a Mac, or with AUTO_IMPROVE_TIMING=macos on Linux, it gives the one table for macOS's clocks instead.
 """
 
+import math
 import shutil
 import sys
 import time
@@ -13,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import libraries
 import rules
 import workloads
 from common import QUICK, busy, met, ours, peer_python, scratch, table
@@ -43,7 +45,7 @@ class Tally(NamedTuple):
 def judged(workload: Workload, gain: float, count: int) -> Iterator[tuple[Verdict, float]]:
     """Real verdicts of real runs. They are not recorded, so the incumbent stays the original."""
     for done in range(0, count, TRIES_PER_RUN):
-        with scratch(workload.files) as folder:
+        with workload.project() as folder:
             ours(folder, "start")
             with opened(folder, "benchmark") as session:
                 for number in range(done, min(count, done + TRIES_PER_RUN)):
@@ -78,7 +80,7 @@ def rates(workload: Workload, gain: float, loads: list[str], small_gain: float =
 
 def whole_try(workload: Workload, gain: float, finish: bool = False) -> tuple[float, dict]:
     """One `try` through the launcher, in a run of its own."""
-    with scratch(workload.files) as folder:
+    with workload.project() as folder:
         ours(folder, "start")
         (folder / workload.target).write_text(workload.version(gain, "candidate"))
         seconds, answer = ours(folder, "try", "-m", "planted")
@@ -149,6 +151,40 @@ def javascript(loads: list[str]) -> None:
     rates(workloads.JAVASCRIPT, 0.05, loads)
 
 
+def real_rates(chosen: list[Workload], gain: float, loads: list[str]) -> None:
+    """For each load, 200 no-ops shared between the libraries, and 20 gains on each."""
+    rows = []
+    for load in loads:
+        with busy(load == "busy"):
+            for workload in chosen:
+                rows.append([workload.name, *rate_row(workload, load, 0.0, math.ceil(200 / len(chosen)), 0.01)])
+                rows.append([workload.name, *rate_row(workload, load, gain, 20, 0.95 if load == "idle" else 0.8)])
+    table("Real libraries: verdicts", ["Library", *RATE_COLUMNS], rows)
+
+
+def baseline_row(workload: Workload) -> list[str]:
+    """The two take turns three times, since the machine's own speed drifts."""
+    baselines, steady = [], []
+    with workload.project() as folder:
+        for _ in range(1 if QUICK else 3):
+            baselines.append(ours(folder, "start")[1]["baseline"]["value"])
+            ours(folder, "abort")
+            steady.append(rules.steady_state(folder))
+    mine, theirs = median(baselines), median(steady)
+    close = abs(mine / theirs - 1) <= 0.25
+    return [workload.name, f"{mine * 1e3:.3f} ms", f"{theirs * 1e3:.3f} ms", f"{mine / theirs - 1:+.0%}", met(close)]
+
+
+def npm(loads: list[str]) -> None:
+    header = ["Library", "Baseline", "Steady state", "Difference", "Within 25%"]
+    table("Real libraries: one call", header, map(baseline_row, libraries.NPM))
+    real_rates(libraries.NPM, 0.10, loads)
+
+
+def pypi(loads: list[str]) -> None:
+    real_rates(libraries.PYPI, 0.05, loads)
+
+
 def sizes(loads: list[str]) -> None:
     rows = []
     for workload in (workloads.MICROSECOND, workloads.MILLISECOND, workloads.SECOND)[: 2 if QUICK else 3]:
@@ -172,7 +208,7 @@ def macos(loads: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    parts = [python, command, javascript, sizes] if system.LINUX_TIMING else [macos]
+    parts = [python, command, javascript, npm, pypi, sizes] if system.LINUX_TIMING else [macos]
     chosen = [load for load in ("idle", "busy") if load in sys.argv] or ["idle", "busy"]
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         part(chosen)

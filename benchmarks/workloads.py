@@ -1,7 +1,12 @@
 """Projects in which a known gain can be planted: the target repeats its work ROUNDS times, and a candidate fewer."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
+
+from common import node_modules, peer_python, scratch
 
 BRIEF = """
 goal: Planted gain
@@ -24,6 +29,7 @@ class Workload(NamedTuple):
     rounds: int
     others: dict[str, str]
     fixed: float = 0.0  # the share of the time that is spent outside the rounds
+    package: str = ""  # a release from npm or PyPI that it needs
 
     def version(self, gain: float = 0.0, mark: object = "") -> str:
         """`mark` makes the bytes differ without changing the work."""
@@ -35,9 +41,20 @@ class Workload(NamedTuple):
     def files(self) -> dict[str, str]:
         return {self.target: self.version(), **self.others}
 
+    @contextlib.contextmanager
+    def project(self) -> Iterator[Path]:
+        with scratch(self.files) as folder:
+            if "@" in self.package:
+                (folder / "node_modules").symlink_to(node_modules(self.package, self.package))
+            elif self.package:
+                (folder / ".venv").symlink_to(peer_python(self.package, self.package).parents[1])
+            yield folder
 
-def function(name: str, target: str, source: str, rounds: int, inputs: str = WORDS) -> Workload:
-    workload = f"{{function: '{target}:work', inputs: 'inputs.py:generate', python: '{sys.executable}'}}"
+
+def function(
+    name: str, target: str, source: str, rounds: int, inputs: str = WORDS, python: str = sys.executable
+) -> Workload:
+    workload = f"{{function: '{target}:work', inputs: 'inputs.py:generate', python: '{python}'}}"
     brief = BRIEF.format(target=target, workload=workload)
     return Workload(name, target, source, rounds, {"inputs.py": inputs, "auto-improve.yaml": brief})
 

@@ -24,7 +24,7 @@ def pool_slices(slices: int, call_seconds: float) -> int:
     if not 0 < call_seconds < SLOW_CALL:
         return 0
     # Short calls get few slices when one side is far faster, and then that side needs more of them to warm up.
-    return max(slices, min(3 * slices, 24)) if call_seconds < 0.01 else slices
+    return max(slices, min(3 * slices, 12)) if call_seconds < 0.01 else slices
 
 
 def warm(workers: Sequence[Worker], files: list[str], calls: int) -> list[Answer]:

@@ -38,8 +38,8 @@ NODE_FLAGS = ["--no-concurrent-recompilation", "--single-threaded-gc", "--v8-poo
 # that, so that a short warm-up reaches steady code.
 JIT_WAITS = r"default: (--interrupt-budget|--invocation-count-for-(?:maglev|maglev-osr|turbofan|osr))=(\d+)"
 JIT_HASTE = 8
-# Resuming Node costs a third of a millisecond, with its helper threads, so its slices are longer.
-SLICE_STRETCH = {"python": 1, "node": 3}
+# Resuming Node's threads and refilling the caches with its code take most of a millisecond, which would dilute a gain.
+SLICE_STRETCH = {"python": 1, "node": 8}
 ASK_NODE = """
 if (!require("node:module").register) throw "Node 20.6 or later is needed";
 console.log(process.execPath);
