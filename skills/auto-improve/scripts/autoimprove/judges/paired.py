@@ -24,8 +24,9 @@ FEWEST_PAIRS, PLANNED_PAIRS, MOST_PAIRS, TRY_SECONDS = 12, 60, 240, 120
 # The noise band needs five pairs. A quick workload gets up to 15, in about the time of one verdict.
 BASELINE_PAIRS, BASELINE_SECONDS = 15, 1.2
 USUAL_PAIRS = 8  # of a keep, its extra inputs included; for the estimate of a try's time
-# `finish` samples until the interval is within a tenth of the gain, or half a point. After 20 s five pairs will do.
-SHARP_SHARE, SHARP_POINTS, FINISH_SECONDS = 0.1, 0.005, 20
+# `finish` samples until the interval is within a tenth of the gain, or half a point. Five pairs will do after 20 s,
+# and for a gain so large that they always give such an interval.
+SHARP_SHARE, SHARP_POINTS, FINISH_SECONDS, PLAIN_GAIN = 0.1, 0.005, 20, 0.5
 FREE_SETUP = 0.05  # seconds that a candidate may add at import without repaying them: about one library's import
 SETUP_NOISE = 0.25  # how much of its own length the set-up of two identical processes differs by
 
@@ -96,7 +97,7 @@ class PairedJudge(CodeJudge):
             trials.append(self._trial(incumbent, candidate, turn=len(trials)))
             pairs.append(trials[-1].values[self.metric])
             reason = self.decide(incumbent, pairs, rule)
-            if reason == "better" and not verified:
+            if not verified and (reason == "better" or (not reason and self._is_about_to_win(incumbent, pairs, rule))):
                 verified = True
                 pairs += self._verify(incumbent, candidate, trials)
                 reason = self.decide(incumbent, pairs, rule)
@@ -111,6 +112,12 @@ class PairedJudge(CodeJudge):
     def decide(self, incumbent: Version, pairs: list[Pair], rule: sequential.Rule) -> str | None:
         return sequential.decide(pairs, rule, lambda: self._band(incumbent))
 
+    def _is_about_to_win(self, incumbent: Version, pairs: list[Pair], rule: sequential.Rule) -> bool:
+        """Whether one more pair like these would decide. The further inputs are timed, so they can be that pair."""
+        total = estimate(pairs)
+        one_more = [*pairs, Pair(total.before, total.after)]
+        return self.brief.metric.name == "time" and self.decide(incumbent, one_more, rule) == "better"
+
     def conclude(self, final: Version) -> Verdict:
         self.screen(final)
         original, began = self.context.original, time.monotonic()
@@ -121,7 +128,8 @@ class PairedJudge(CodeJudge):
             pairs.append(trials[-1].values[self.metric])
             total = estimate(pairs, self.better)
             sharp = total.interval[1] - total.gain <= max(SHARP_POINTS, SHARP_SHARE * abs(total.gain))
-            wanted = FEWEST_PAIRS if time.monotonic() - began < FINISH_SECONDS else sequential.BAND_PAIRS
+            few_will_do = total.gain > PLAIN_GAIN or time.monotonic() - began > FINISH_SECONDS
+            wanted = sequential.BAND_PAIRS if few_will_do else FEWEST_PAIRS
             if (sharp and len(pairs) >= wanted) or len(pairs) >= self.rule.most_pairs:
                 return self.confirm_pairs(self.at_one_look(pairs), final, trials)
 

@@ -1,6 +1,5 @@
 """Warm a JIT compiler up: learn how many calls the original needs before its time per call levels off."""
 
-import time
 from collections.abc import Sequence
 
 from autoimprove.workloads.calibration import WarmUp
@@ -36,7 +35,7 @@ def warm(workers: Sequence[Worker], files: list[str], calls: int) -> list[Answer
 
 def learn(workers: Sequence[Worker], files: list[str]) -> tuple[WarmUp, float]:
     """From two workers that hold the original. Also returns the seconds of a warm call."""
-    began, done = time.monotonic(), 0
+    done, spent = 0, 0.0  # not by the wall clock, which a busy machine would use up
     rounds: dict[int, float] = {}  # the CPU time of a call, by the calls made when the round ended
     while True:
         calls = max(1, done // 2)
@@ -44,7 +43,8 @@ def learn(workers: Sequence[Worker], files: list[str]) -> tuple[WarmUp, float]:
         done += calls
         rounds[done] = min(answer["cpu"] for answer in answers) / calls  # noise only ever adds
         call_seconds = min(answer["cost"].own for answer in answers) / calls
-        needed, spent = cold_calls(rounds), time.monotonic() - began
+        spent += calls * call_seconds
+        needed = cold_calls(rounds)
         if call_seconds > SLOW_CALL:
             return WarmUp(), call_seconds
         if spent > LEAST_SECONDS and done > WATCHED * max(needed, 1):

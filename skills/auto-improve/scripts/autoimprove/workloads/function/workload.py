@@ -136,10 +136,10 @@ class FunctionWorkload(Workload):
         pool = jit.pool_slices(min(slices, SLICES), self._seconds(versions[0])) if has_jit else 0
         with contextlib.ExitStack() as stack:
             try:
+                ours, theirs = self._start_workers(stack, versions, seed, memory)
                 input_generator = self.request_inputs(
                     seed, calls, pool + warming + slices, seconds * (1 + pool / slices)
                 )
-                ours, theirs = self._start_workers(stack, versions, seed, memory)
 
                 @functools.cache
                 def original() -> Worker:
