@@ -85,15 +85,16 @@ def _numbers(tokens: list[Token]) -> list[int | float]:
     return found
 
 
-def _matching(pattern: str, rng: random.Random) -> set[str]:
+def _matching(pattern: str, rng: random.Random) -> list[str]:
     """Texts that a regular expression matches, or nearly."""
     pattern = re.sub(r"\(\?<(?=\w)", "(?P<", re.sub(r"\\[pP]\{.*?\}", r"\\w", pattern))  # JavaScript's spellings
     try:
         with warnings.catch_warnings(action="ignore"):
             parsed = _parser.parse(pattern)
     except (re.error, OverflowError, RecursionError):
-        return set()
-    return {_sample(parsed, rng)[: 4 * LONGEST_TEXT] for _ in range(min(4 + len(pattern) // 5, REGEX_SAMPLES))}
+        return []
+    count = min(4 + len(pattern) // 5, REGEX_SAMPLES)
+    return sorted({_sample(parsed, rng)[: 4 * LONGEST_TEXT] for _ in range(count)})
 
 
 def _sample(parsed: Any, rng: random.Random) -> str:

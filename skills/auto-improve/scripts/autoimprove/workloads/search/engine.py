@@ -10,12 +10,14 @@ from msgspec import Struct
 from autoimprove.workloads.search.coverage import Coverage, Seen, Trace
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
-BATCH, DONORS = 150, 40
+FIRST_BATCH, BATCH, SPARE, DONORS = 30, 150, 10, 40
 # A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
-GUESSES_BEGIN = 0.3
+GUESSES_BEGIN = 0.15
 WAYS = {"change": 0.66, "shorten": 0.07, "cross": 0.12, "extend": 0.11, "retype": 0.04}
+PLANTED = 0.15  # the weight, beside those, of putting a constant from around a diff in place of a value
 PATIENT_STOPS = 2  # after so many calls that ran too long, large numbers are left out
 STORED_INPUTS, STORED_BYTES, STORED_SECONDS = 1500, 200_000, 0.1  # every keep is compared on all that is stored
+SECONDS_PER_PATH = 0.025  # of those, so that slow code with one path is not replayed on hundreds of inputs
 
 
 class TracedCall(NamedTuple):
@@ -50,8 +52,9 @@ class Corpus(Struct):
         distinct = {found.result: found.call for found in others}
         others.sort(key=lambda found: distinct[found.result] != found.call)
         kept, size, seconds = [], 0, 0.0
+        most_seconds = min(STORED_SECONDS, SECONDS_PER_PATH * len(self.parents))
         for found in others[:STORED_INPUTS]:
-            if size + len(found.call) < STORED_BYTES and seconds + found.seconds < STORED_SECONDS:
+            if size + len(found.call) < STORED_BYTES and seconds + found.seconds < most_seconds:
                 kept.append(found)
                 size += len(found.call)
                 seconds += found.seconds
@@ -71,6 +74,7 @@ class Subject(Protocol):
 class SearchLimit(NamedTuple):
     inputs: int
     seconds: float  # of CPU time, so that a busy machine searches as far as an idle one
+    patience: float = 1.0  # it ends when this share of either has passed with nothing new
 
 
 class Search:
@@ -102,11 +106,13 @@ class Search:
                     self._is_new(side, found, outcome)
 
     def grow(self, budget: SearchLimit) -> None:
-        began, tried = self._clock(), 0
-        while (used := max(tried / budget.inputs, (self._clock() - began) / budget.seconds)) < 1:
-            count = min(BATCH, 30 + tried)
-            if not tried or not self.corpus.calls():
-                plan = [("shorten", Input(self.rng.choice(self.known))) for _ in range(count)]
+        began, tried, used, end = self._clock(), 0, 0.0, budget.patience
+        while used < end:
+            # At the pace so far, so that no time goes into making inputs that will not be run.
+            count = min(BATCH, 2 * tried, SPARE + int(tried * (end - used) / used)) if tried else FIRST_BATCH
+            paths = len(self.corpus.parents)
+            if not self.corpus.calls() or not tried:
+                plan = self._first_plan(count)
             else:
                 plan = self._plan(count, guesses=used > GUESSES_BEGIN or len(self.subjects) > 1)
             order = {
@@ -116,7 +122,15 @@ class Search:
             order["donors"] = [found.call for found in self.corpus.parents[-DONORS:] if not found.retyped]
             calls = self.mutate(order | {"allow_large": self.corpus.stops < PATIENT_STOPS})
             seconds = budget.seconds * (1 - used) / len(self.subjects)
-            tried += max(count // 3, self.offer(dict(zip(calls, plan, strict=False)), seconds))
+            tried += max(1 + count // 3, self.offer(dict(zip(calls, plan, strict=False)), seconds))
+            used = max(tried / budget.inputs, (self._clock() - began) / budget.seconds)
+            if len(self.corpus.parents) > paths:
+                end = min(1, used + budget.patience)
+
+    def _first_plan(self, count: int) -> list[tuple[str, Input]]:
+        """From the known inputs: small ones, and ones that hold the constants around a diff."""
+        ways = ("plant", "plant", "shorten") if self.vocabulary.planted else ("shorten",)
+        return [(ways[at % len(ways)], Input(self.rng.choice(self.known))) for at in range(count)]
 
     def _clock(self) -> float:
         return time.process_time() + sum(subject.spent for subject in self.subjects)
@@ -125,7 +139,8 @@ class Search:
         rng, parents = self.rng, self.corpus.parents or self.corpus.others
         # Quick inputs give more tries for the time, and the latest are the nearest to new ground.
         weights = [(1 + 3 * at / len(parents)) / (found.seconds + 3e-4) for at, found in enumerate(parents)]
-        ways, plan = rng.choices([*WAYS], [*WAYS.values()], k=count), []
+        shares = WAYS | {"plant": PLANTED * bool(self.vocabulary.planted)}
+        ways, plan = rng.choices([*shares], [*shares.values()], k=count), []
         for way, parent in zip(ways, rng.choices(parents, weights, k=count), strict=True):
             if self._in_diff and rng.random() < 0.5:
                 parent = min(rng.choices(rng.choice(list(self._in_diff.values())), k=2), key=lambda it: it.seconds)
@@ -139,14 +154,14 @@ class Search:
     def offer(self, children: dict[str, tuple[str, Input]], seconds: float) -> int:
         """Run new calls, each made in some way from a parent, and keep those that bind. Returns how many were new."""
         calls = self.allowed([call for call in children if call not in self._tried])
-        retyped = {call for call in calls if children[call][0] == "retype" or children[call][1].retyped}
         bound: list[tuple[Input, bool]] = []
-        for batch in ([call for call in calls if call not in retyped], list(retyped)):
-            outcomes = self.subjects[0].run(batch, seconds, every_trace=bool(retyped.intersection(batch)))
+        for retyped in (False, True):
+            batch = [call for call in calls if (children[call][0] == "retype" or children[call][1].retyped) == retyped]
+            outcomes = self.subjects[0].run(batch, seconds, every_trace=retyped)
             for call, outcome in zip(batch, outcomes, strict=False):
                 self._tried.add(call)
                 way, parent = children[call]
-                found = Input(call, outcome.seconds, outcome.result, call in retyped)
+                found = Input(call, outcome.seconds, outcome.result, retyped)
                 if self._binds(found, outcome):
                     is_new = self._is_new(0, found, outcome)
                     # A parameter or a key that changes nothing may be one that the original does not have.

@@ -23,7 +23,7 @@ from autoimprove.workloads.search.traced_function import KNOWN_LIMIT, TracedFunc
 from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
-AT_START, AT_KEEP, AT_FINISH = SearchLimit(8000, 1.3), SearchLimit(1000, 0.2), SearchLimit(10_000, 2.0)
+AT_START, AT_KEEP, AT_FINISH = SearchLimit(8000, 1.3, 0.3), SearchLimit(1000, 0.2, 0.5), SearchLimit(10_000, 2.0, 0.25)
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input

@@ -43,11 +43,11 @@ class TracedFunction:
 
     def run(self, calls: list[str], seconds: float, every_trace: bool = False) -> list[TracedCall]:
         if self.files.is_python or every_trace:
-            outcomes = self._run(calls, seconds, group=1)
+            outcomes = self._run(calls, seconds, 1, every_trace)
             for outcome in [] if self.files.is_python else outcomes:
                 self._seen |= Coverage.of(outcome.trace if outcome.binds else [])
             return outcomes
-        outcomes = self._run(calls, seconds, SCRIPT_GROUP)
+        outcomes = self._run(calls, seconds, SCRIPT_GROUP, every_trace)
         for start in range(0, len(outcomes), SCRIPT_GROUP):
             end = min(start + SCRIPT_GROUP, len(outcomes))
             shared = Coverage.of(outcomes[end - 1].trace)
@@ -59,9 +59,10 @@ class TracedFunction:
                     outcomes[at] = outcome
         return outcomes
 
-    def _run(self, calls: list[str], seconds: float, group: int) -> list[TracedCall]:
+    def _run(self, calls: list[str], seconds: float, group: int, every_trace: bool) -> list[TracedCall]:
         limit = KNOWN_LIMIT if self.generated else self.limit
         order = {"calls": calls, "limit": limit, "seconds": seconds, "known": self.generated, "group": group}
+        order["every_trace"] = every_trace
         answer = self._ask("search.run", GRACE + 10 * (seconds + limit), order) if calls else {}
         return msgspec.convert(answer.get("outcomes", []), list[TracedCall])
 

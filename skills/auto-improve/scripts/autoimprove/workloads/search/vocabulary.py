@@ -25,6 +25,7 @@ class Vocabulary:
         """
         self.rng = rng
         self.aimed: list[constants.Constant] = []
+        self.planted: list[constants.Constant] = []  # from around the diff; each is also tried as a whole value
         self.places: list[tuple[int, str, int]] = []  # in the diff: side, target, and line or offset
         self._files: list[tuple[int, str, list[Token], list[tuple[Token, constants.Constant]]]] = []
         self._reached: list[Coverage] | None = None
@@ -43,7 +44,9 @@ class Vocabulary:
                     edited = [token for token in tokens if token.line in changed]
                     lines = changed | _definitions({token.text for token in edited}, tokens)
                     self.aimed += dict.fromkeys(value for token, value in found if token.line in lines)
-                    self.places += {(side, name, place_of(name, token)) for token in edited}
+                    self.places += sorted({(side, name, place_of(name, token)) for token in edited})
+                    around = lines | _around(changed, tokens)
+                    self.planted += dict.fromkeys(value for token, value in found if token.line in around)
         self.places = rng.sample(self.places, min(len(self.places), AIMED_PLACES))
 
     def draw(self, reached: list[Coverage]) -> dict[str, Any]:
@@ -53,7 +56,8 @@ class Vocabulary:
             self._narrow(reached)
         pools = [pool for pool in (self._near, self.aimed) if pool]
         drawn = [constant for pool in pools for constant in self.rng.choices(pool, k=DRAWN // len(pools))]
-        return {"constants": drawn, "options": self._options}
+        planted = self.rng.sample(self.planted, min(DRAWN, len(self.planted)))
+        return {"constants": drawn, "planted": planted, "options": self._options}
 
     def _narrow(self, reached: list[Coverage]) -> None:
         self._near, run = [], []
@@ -67,6 +71,23 @@ class Vocabulary:
             self._near += dict.fromkeys(value for token, value in found if token.line in lines)
             run += ran
         self._options = constants.options(run)
+
+
+def _around(changed: set[int], tokens: list[Token]) -> set[int]:
+    """The lines of the functions that were changed, and of those that they call, which a shortcut may bypass.
+
+    A function is taken to end where the next begins.
+    """
+    functions: list[tuple[str, list[Token]]] = []
+    for before, token in itertools.pairwise(tokens):
+        if before.text in ("def", "function") and token.kind == "name":
+            functions.append((token.text, []))
+        elif functions:
+            functions[-1][1].append(token)
+    edited = [token for _, body in functions if any(token.line in changed for token in body) for token in body]
+    names = {token.text for token in edited}
+    called = [token for name, body in functions if name in names for token in body]
+    return {token.line for token in edited + called} | _definitions(names, tokens)
 
 
 def _definitions(names: set[str], tokens: list[Token]) -> set[int]:

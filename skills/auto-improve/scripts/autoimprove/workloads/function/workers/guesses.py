@@ -6,10 +6,12 @@ The search keeps such a guess only if the original shows that it expects it.
 from __future__ import annotations
 
 import contextlib
+import itertools
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
-from .changes import Call, Changer, parts, with_part
+from .changes import SAMPLED, Call, Changer, Place, inside, parts, with_part
 
 Order = dict[str, Any]
 OTHER_TYPES: tuple[Any, ...] = (None, None, True, 0, 7, -1, 1.5, "", "a", "7", b"a", [], [1], ["a"], {}, {"a": 1})
@@ -39,6 +41,8 @@ class Mutator(Changer, ABC):
         self.constants, self.options, self.allow_large = order["constants"], order["options"], order["allow_large"]
         ways: dict[str, Any] = {"change": self.change, "extend": self._extend, "retype": self._retype}
         ways["shorten"] = self._shorten
+        planted = itertools.cycle(order["planted"])
+        ways["plant"] = lambda call: self._plant(call, next(planted))
         ways["cross"] = lambda call: self._cross(call, self.decode(self.rng.choice(order["donors"])))
         made = []
         for way, text in order["parents"]:
@@ -58,6 +62,23 @@ class Mutator(Changer, ABC):
 
     def _shorten(self, call: Call) -> Call:
         return tuple(self.shortened(call, self.rng.choice(SHORT_LENGTHS)))
+
+    def _plant(self, call: Call, constant: Any) -> Call:
+        """With the constant in place of one whole value, where known inputs have a value of its type."""
+        keys = self.rng.choice(list(self._paths_for(type(constant), call, ())))
+
+        def replaced(value: Any, depth: int) -> Any:
+            if depth == len(keys):
+                return constant
+            return with_part(value, keys[depth], replaced(dict(parts(value))[keys[depth]], depth + 1))
+
+        return tuple(replaced(call, 0))
+
+    def _paths_for(self, kind: type, value: Any, place: Place) -> Iterator[tuple[Any, ...]]:
+        if kind in map(type, (value, *self.examples.get(place, ()))) and not parts(value):
+            yield ()
+        for key, part in parts(value)[:SAMPLED]:
+            yield from ((key, *path) for path in self._paths_for(kind, part, inside(place, value, key)))
 
     def _cross(self, call: Call, donor: Call) -> Call:
         """Arguments from each, since a fault may need two unusual ones at once."""

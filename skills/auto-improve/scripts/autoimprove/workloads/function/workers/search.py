@@ -3,7 +3,7 @@
 search.load     function, targets    Import the function while tracing -> trace
 search.learn    known, seed          Take the known inputs, whose types the changes keep
 search.mutate   see guesses.py       -> calls
-search.run      calls, limit, seconds, known   -> outcomes: [status, seconds, trace, result]
+search.run      calls, limit, seconds, known, every_trace   -> outcomes: [status, seconds, trace, result]
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ import signal
 import time
 import zlib
 from binascii import a2b_base64, b2a_base64
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import keywords, loading
@@ -26,7 +26,7 @@ from .classes import is_own_class
 from .faces import FaceReducer
 from .guesses import Mutator
 from .tracing import Tracer
-from .values import Reducer
+from .values import Reducer, error_in
 
 if TYPE_CHECKING:
     from .python import Caller, Order
@@ -96,26 +96,30 @@ def run(caller: Caller, order: Order) -> Order:
     """Ends early after `seconds` of CPU time, or at a call that had to be stopped."""
     if not order["known"]:
         _limit_memory()
-    Loaded.tracer.lines_only = order["known"]
+    Loaded.tracer.lines_only, Loaded.tracer.every_step = order["known"], order["every_trace"]
     outcomes, until = [], time.process_time() + order["seconds"]
     clock = time.monotonic() + WAITING * order["seconds"]
     for text in order["calls"]:
         began = time.process_time()
-        status, trace, result = _outcome(caller.function, text, order["limit"])
+        status, trace, result = _outcome(caller, text, order["limit"])
+        if status in ("returned", "raised") and not (order["every_trace"] or order["known"]):
+            Loaded.tracer.accept()
         outcomes.append([status, time.process_time() - began, trace or [], result])
         if time.process_time() > until or time.monotonic() > clock or (status == "stopped" and not order["known"]):
             break
     return {"outcomes": outcomes}
 
 
-def _outcome(function: Any, text: str, limit: float) -> tuple[str, Any, int]:
+def _outcome(caller: Caller, text: str, limit: float) -> tuple[str, Any, int]:
     trace = None
     try:
         with _time_limit(limit):
             arguments, named = keywords.split(pickle.loads(a2b_base64(text)))
             Loaded.tracer.start()
             try:
-                result = _settled(function(*arguments, **named))
+                result = caller._settle(caller.function(*arguments, **named))
+                if (error := error_in(result)) is not None:
+                    raise error
                 if is_own_class(type(result)):
                     FaceReducer(Reducer(), LARGEST_RESULT).whole(result)  # which the comparison will read too
             finally:
@@ -126,17 +130,6 @@ def _outcome(function: Any, text: str, limit: float) -> tuple[str, Any, int]:
     except (Exception, SystemExit) as error:
         return "raised" if loading.on_purpose(error) else "failed", trace, 0
     return "returned" if len(content) < LARGEST_RESULT else "stopped", trace, zlib.crc32(content)
-
-
-def _settled(result: Any) -> Any:
-    if isinstance(result, (Awaitable, AsyncIterator)):
-        import asyncio
-
-        async def finish() -> Any:
-            return await result if isinstance(result, Awaitable) else [item async for item in result]
-
-        return asyncio.run(finish())
-    return list(result) if isinstance(result, Iterator) else result
 
 
 def _content(result: Any) -> bytes:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .python import Caller, Order
 
 MANY = 3  # once, twice and many times are different behaviour; 30 and 31 times are not
+HOT = 100  # steps in one call, after which code that has been seen in full runs untraced
 
 
 class Tracer:
@@ -29,14 +30,17 @@ class Tracer:
     def __init__(self, targets: dict[str, str]) -> None:
         """`targets` maps each real path to its name."""
         self.targets = targets
-        self.lines_only = True  # then code that has been seen in full runs at full speed
+        self.lines_only = True  # then code that has been seen in full is not traced at all
+        self.every_step = False  # then it is traced however long it runs
         self.steps: dict[tuple[str, int, int], int] = {}
         self.names: dict[str, str | None] = {}
-        self.unseen: dict[CodeType, set[int]] = {}
+        self.lines: dict[CodeType, set[int]] = {}
+        self.unseen: dict[CodeType, set[Any]] = {}  # lines, and steps within a line
         self.forks: dict[CodeType, dict[int, set[int]]] = {}
+        self.room: dict[CodeType, int] = {}  # how many more steps of this call are traced, if it was seen in full
 
     def start(self) -> None:
-        self.steps = {}
+        self.steps, self.room = {}, {}
         threading.settrace(self.call)
         sys.settrace(self.call)
 
@@ -48,11 +52,15 @@ class Tracer:
         if name is None:
             return None
         if code not in self.unseen:
-            lines = {line for _, line in dis.findlinestarts(code) if line and line != code.co_firstlineno}
-            self.unseen[code] = lines or {code.co_firstlineno}
+            self.lines[code] = {line for _, line in dis.findlinestarts(code) if line}
+            self.unseen[code] = self.lines[code] - {code.co_firstlineno} or {code.co_firstlineno}
         if code not in self.forks and not self.lines_only:
             self.forks[code] = _forks_within_lines(code)
-        unseen, steps, forks = self.unseen[code], self.steps, self.forks.get(code)
+            self.unseen[code] |= {(-offset, line) for line, offsets in self.forks[code].items() for offset in offsets}
+        unseen, steps, forks, room = self.unseen[code], self.steps, self.forks.get(code), self.room
+        is_wanted = bool(unseen) or self.every_step
+        if room.setdefault(code, 0 if self.lines_only else HOT) <= 0 and not is_wanted:
+            return None
         previous = 0
 
         def trace(frame: FrameType, event: str, _: Any) -> Any:
@@ -61,20 +69,37 @@ class Tracer:
                 step = name, previous, frame.f_lineno
                 previous = step[2]
                 steps[step] = steps.get(step, 0) + 1
-                unseen.discard(previous)
                 if forks:
                     frame.f_trace_opcodes = previous in forks
+                if self.lines_only:
+                    unseen.discard(previous)
+                elif not is_wanted:
+                    room[code] -= 1
+                    if room[code] <= 0:
+                        frame.f_trace = None
+                        return None
             elif event == "opcode" and forks and frame.f_lasti in forks.get(previous, ()):
                 steps[name, -frame.f_lasti, previous] = 1
             return trace
 
-        return trace if unseen or not self.lines_only else None
+        return trace
+
+    def accept(self) -> None:
+        """Count the last call's steps as seen. One that does not bind must not hide them from those that do."""
+        for code in self.room:
+            if self.unseen[code]:
+                steps = [step for step in self.steps if step[0] == self.names[code.co_filename]]
+                self.unseen[code] -= {line if previous >= 0 else (previous, line) for _, previous, line in steps}
 
     def stop(self) -> list[tuple[str, int, int, int]] | None:
         """Target, from, to, and how often, up to MANY. None if another tracer, such as a coverage tool, took over."""
         intact = sys.gettrace() == self.call
         sys.settrace(None)
-        return [(*step, min(count, MANY)) for step, count in list(self.steps.items())] if intact else None
+        # Where tracing was cut short the counts are too low, and would look new.
+        cut = [code for code, room in list(self.room.items()) if room <= 0 and not self.lines_only]
+        partial = {(self.names[code.co_filename], line) for code in cut for line in self.lines[code]}
+        steps = [(*step, min(count, MANY)) for step, count in list(self.steps.items())]
+        return [step for step in steps if step[1] < 0 or (step[0], step[2]) not in partial] if intact else None
 
 
 def _forks_within_lines(code: CodeType) -> dict[int, set[int]]:
