@@ -7,7 +7,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.errors import Failure
 from autoimprove.files import cache_folder
 
@@ -39,9 +39,10 @@ def need(extra: str) -> None:
 def _install(extra: str, environment: Path) -> None:
     if (environment / f"{extra}.ready").exists():
         return
-    print(f"Installing the `{extra}` dependencies (first use only)", file=sys.stderr)
+    progress.say(f"Installing the `{extra}` dependencies (first use only)")
     bootstrap = Path(__file__).parents[1] / "bootstrap.py"
-    result = process.run([sys.executable, "-I", str(bootstrap), str(environment), extra], timeout=INSTALL_SECONDS)
+    with progress.step("installing"):
+        result = process.run([sys.executable, "-I", str(bootstrap), str(environment), extra], timeout=INSTALL_SECONDS)
     if not result.ok:
         raise Failure(f"could not install the `{extra}` dependencies:\n{result.tail}", "run the command again")
     importlib.invalidate_caches()

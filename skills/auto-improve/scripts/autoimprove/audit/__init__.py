@@ -6,6 +6,7 @@ A refusal needs proof, such as a sabotaged target that the judge accepted. A sus
 import dataclasses
 import math
 
+from autoimprove import progress
 from autoimprove.audit import cost, holdout, inputs, mutants, reach, results, sabotage, table
 from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure, Rejected
@@ -23,12 +24,10 @@ def examine(session: Session) -> Findings:
         if brief.metric.printed:  # before the baseline, which may take many slow runs
             probe.run(sabotage.forge)
         probe.refuse_if_unsound(but="budget")
-        session.say("measuring the baseline")
-        with judge_for(context) as judge:
+        with progress.step("measuring the baseline"), judge_for(context) as judge:
             baseline = judge.baseline()
         cost.check(session, baseline, probe)
         if not brief.is_prompt:
-            session.say("testing the judge")
             probe.baseline = baseline
             probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)
             probe.refuse_if_unsound()

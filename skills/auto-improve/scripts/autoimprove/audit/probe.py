@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, Self
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.errors import NotReady, Problem, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.judges.base import Baseline
@@ -46,6 +46,7 @@ class Probe:
         assert isinstance(judge, CodeJudge)
         return judge
 
+    @progress.step("testing the judge")
     def run(self, *checks: Callable[[Self], None]) -> None:
         with self.new_judge() as self.judge, self.new_judge(strict=True) as self.strict_judge:
             for check in checks:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.audit.probe import Probe
 from autoimprove.wording import listing
 from autoimprove.workloads.context import fresh_seed
@@ -18,6 +18,7 @@ SECONDS = 1.5
 SLICE_CALLS = 10
 
 
+@progress.step("searching for inputs")
 def check(probe: Probe) -> None:
     context = probe.context
     exercised = _search(probe) if probe.brief.workload.function else Coverage()

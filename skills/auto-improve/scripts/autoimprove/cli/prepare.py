@@ -1,7 +1,6 @@
 """Commands that come before the first try."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ from click.core import ParameterSource
 
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, go_on_detached, json_option, progress
+from autoimprove.progress import step
 from autoimprove.run.store import Store
 
 brief_argument = click.argument(
@@ -34,7 +34,7 @@ def profile(words: tuple[str, ...], memory: bool) -> None:
     from autoimprove.report.profile import describe
 
     command = words[0] if len(words) == 1 else shlex.join(words)
-    with profile.project_here() as context:
+    with step("profiling"), profile.project_here() as context:
         graph = profile.of_project(context, command, memory)
     emit(*describe(graph.hot_spots(), graph.whole, "memory" if memory else "time"))
 
@@ -111,8 +111,7 @@ def start(brief: Path, worktree: bool, carry: str | None, foreground: bool) -> N
     if old and context.get_parameter_source("brief") is ParameterSource.DEFAULT:
         brief = old.root / old.run.brief_path
     if not foreground and background.may_be_slow(brief):
-        progress("if the shell gives up, this carries on, and `auto-improve status --wait` collects it")
-        sys.exit(background.follow([*context.meta["arguments"], "--foreground"]))
+        go_on_detached()
     if old:
         emit(*_carry(old, brief))
         return

@@ -1,9 +1,9 @@
 """What all commands share: lazy loading, --json, and failures as exit codes."""
 
-import contextlib
 import gc
 import importlib
 import json
+import os
 import signal
 import sqlite3
 import sys
@@ -14,6 +14,11 @@ import click
 
 from autoimprove import __version__
 from autoimprove.errors import Failure, Misuse
+from autoimprove.progress import say, show
+
+# Set for detached work, whose output is relayed: the width of the terminal where that ends up, or 0.
+RELAYED = "AUTO_IMPROVE_RELAYED"
+CARRIES_ON = "if the shell gives up, this carries on, and `auto-improve status --wait` collects it"
 
 json_option = click.option(
     "--json",
@@ -32,9 +37,22 @@ def emit(data: Mapping[str, Any], text: str) -> None:
         click.echo(f"{text}\nnext: {data['next']}" if data.get("next") else text)
 
 
-def progress(line: str) -> None:
-    with contextlib.suppress(OSError):  # work goes on when the terminal has gone
-        click.echo(line, err=True)
+progress = say
+
+
+def go_on_detached() -> NoReturn:
+    """Run this command again so that it outlives the shell, and relay what it prints."""
+    from autoimprove.run import background
+
+    os.environ[RELAYED] = str(_columns())
+    sys.exit(background.follow([*click.get_current_context().meta["arguments"], "--foreground"]))
+
+
+def _columns() -> int:
+    """Of the terminal on standard error; 0 if there is none that can redraw a line."""
+    if not os.isatty(2) or os.environ.get("TERM") == "dumb":
+        return 0
+    return os.get_terminal_size(2).columns or 80
 
 
 class Program(click.Group):
@@ -61,6 +79,10 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         as_json = "--json" in ctx.meta["arguments"]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if relayed := os.environ.pop(RELAYED, ""):
+            show(int(relayed), CARRIES_ON)
+        else:
+            show(_columns())
         try:
             return super().invoke(ctx)
         except Failure as failure:

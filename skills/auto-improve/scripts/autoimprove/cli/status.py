@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from autoimprove import progress
 from autoimprove.errors import Failure, Refused
 from autoimprove.report.figures import View
 from autoimprove.report.status import describe
@@ -14,11 +15,10 @@ PROFILE_PATIENCE = 10.0  # seconds; someone is waiting for the screen, and the p
 
 def status(start: Path, run_id: str | None = None, wait: bool = False) -> View:
     if wait:
-        background.wait_for_start(start)
+        with progress.step("waiting for the command that is at work"):
+            background.wait_for_start(start)
+            lock.wait(runs.find(start, run_id).folder)
     store = runs.find(start, run_id)
-    if wait:
-        lock.wait(store.folder)
-        store.reload()
     if store.run.restoring and not lock.holder(store.folder):
         # A session finishes the write that a killed command left. If it refuses, the description says why.
         with contextlib.suppress(Refused), opened(start, "status", run_id=store.id):

@@ -16,7 +16,7 @@ from autoimprove.run.store import Store, run_ids
 
 Event = dict[str, Any]
 DRIVING_COMMAND = re.compile(r"\b(start|try)\b")
-DRIVING_OUTPUT = re.compile(r'started run \d|: (KEEP|REVERT)|"(verdict|run)": "|this judge is slow')
+DRIVING_OUTPUT = re.compile(r'started run \d|: (KEEP|REVERT)|"(verdict|run)": "|carries on, and')
 
 
 def answer(event: Event) -> str:

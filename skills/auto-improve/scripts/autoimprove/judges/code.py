@@ -2,6 +2,7 @@
 
 import functools
 
+from autoimprove import progress
 from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.judges import guards, shortcuts
 from autoimprove.judges.base import Judge, Verdict
@@ -61,10 +62,15 @@ class CodeJudge(Judge):
         if self.context.holdout and (command := self.brief.holdout.command):
             suite.check(self.workload.sandboxes[1], command, candidate, holdout=True)
 
+    def show_pairs(self, pairs: list[Pair], most: int) -> None:
+        so_far = f"gain {estimate(pairs, self.better).gain:+.1%}"
+        progress.count(len(pairs), most, "pairs", so_far, may_end_early=True)
+
     def verify(self, candidate: Version) -> None:
         self.screen(candidate)
         self.check_results(candidate)
 
+    @progress.step("checking results")
     def check_results(self, candidate: Version) -> None:
         if self.brief.runs_code:
             self.workload.verify(self.context.original, candidate, seen=0)
@@ -81,6 +87,7 @@ class CodeJudge(Judge):
             verdict.notes += map(redact, evidence.notes)
         return verdict
 
+    @progress.step("looking for a counterexample")
     def _evidence(self, candidate: Version) -> Evidence:
         from autoimprove.workloads.search import unreached  # here, so that a loser does not import it
 
@@ -94,6 +101,7 @@ class CodeJudge(Judge):
             evidence.checked.append("the holdout's tests pass")
         return evidence
 
+    @progress.step("checking the guards")
     def check_guards(self, candidate: Version) -> None:
         for name, guard in self.brief.guards.items():
             total = estimate(self.guard_pairs(name, candidate), guard.better or "lower")

@@ -6,6 +6,7 @@ from statistics import median
 
 from msgspec import Struct
 
+from autoimprove import progress
 from autoimprove.errors import Rejected
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.code import CodeJudge
@@ -68,6 +69,7 @@ class PairedJudge(CodeJudge):
         fixed_seconds = time.monotonic() - began
         began = time.monotonic()
         while len(pairs) < BASELINE_PAIRS:
+            progress.count(len(pairs), max(len(pairs), sequential.BAND_PAIRS), "pairs")
             if len(pairs) >= sequential.BAND_PAIRS and time.monotonic() - began > BASELINE_SECONDS:
                 break
             pairs.append(self.sample(original, original, fresh_seed()))
@@ -85,6 +87,7 @@ class PairedJudge(CodeJudge):
             notes=notes,
         )
 
+    @progress.step("judging")
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         """A candidate that was `unsure` before carries on with the same test, which stays valid at any length."""
         self.screen(candidate)
@@ -96,6 +99,7 @@ class PairedJudge(CodeJudge):
         while reason is None:
             trials.append(self._trial(incumbent, candidate, turn=len(trials)))
             pairs.append(trials[-1].values[self.metric])
+            self.show_pairs(pairs, rule.most_pairs)
             reason = self.decide(incumbent, pairs, rule)
             if not verified and (reason == "better" or (not reason and self._is_about_to_win(incumbent, pairs, rule))):
                 verified = True
@@ -126,6 +130,7 @@ class PairedJudge(CodeJudge):
         while True:
             trials.append(self.workload.trial(original, final, fresh_seed(), self.metric))
             pairs.append(trials[-1].values[self.metric])
+            self.show_pairs(pairs, self.rule.most_pairs)
             total = estimate(pairs, self.better)
             sharp = total.interval[1] - total.gain <= max(SHARP_POINTS, SHARP_SHARE * abs(total.gain))
             few_will_do = total.gain > PLAIN_GAIN or time.monotonic() - began > FINISH_SECONDS

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from autoimprove import progress
 from autoimprove.brief.load import load
 from autoimprove.errors import Refused
 from autoimprove.project import isolation, target_files
@@ -139,6 +140,7 @@ def _draft(root: Path, folder: Path, run: Run, original: Version, say: Say) -> I
             raise
 
 
+@progress.step("copying the project")
 def _freeze(session: Session, project: Project) -> None:
     inventory = Inventory(project)
     entries = inventory.entries()

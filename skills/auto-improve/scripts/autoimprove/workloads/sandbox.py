@@ -4,7 +4,7 @@ import functools
 import sys
 from pathlib import Path
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.errors import Failure, Rejected
 from autoimprove.files import cache_folder
 from autoimprove.project.copy import PrivateCopy
@@ -57,7 +57,8 @@ class Sandbox:
     def _build(self, version: Version, aliases: metric_aliases.Aliases) -> None:
         metric_aliases.disguise_files(self.context, self.copy.project, aliases)
         if command := self.context.brief.workload.build:
-            result = self.run(command, 0, "build")
+            with progress.step("building", self.context.calibration.step_seconds.get("build")):
+                result = self.run(command, 0, "build")
             if not result.ok:
                 raise self.fault("crashed", f"the build failed:\n{result.tail}")
             self.context.calibration.build_seconds[version.id] = result.cost.wall

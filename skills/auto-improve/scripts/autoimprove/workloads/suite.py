@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, Self
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.redaction import redact
 from autoimprove.version import Version
 from autoimprove.workloads.context import fresh_seed
@@ -69,7 +69,8 @@ def _exits_early(sandbox: Sandbox, command: str, candidate: Version, holdout: bo
 
 def _run(sandbox: Sandbox, command: str, version: Version, holdout: bool) -> Summary:
     sandbox.hold(version, holdout)
-    result = sandbox.run(command, fresh_seed(), "tests")
+    with progress.step("running the tests", sandbox.context.calibration.step_seconds.get("tests")):
+        result = sandbox.run(command, fresh_seed(), "tests")
     if not result.ok:
         named = [line for line in FAILED.findall(result.stdout.decode(errors="replace")) if line not in result.tail]
         raise sandbox.fault("incorrect", "\n".join([f"`{command}` failed:", *named[:3], result.tail]))

@@ -1,5 +1,6 @@
 """The keep rule for a printed number that is noisy, and so slow to get that every run counts."""
 
+from autoimprove import progress
 from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.judges.printed.runs import PrintedRuns, SlowNoise, reject_a_fixed_seed
 from autoimprove.judges.printed.stored import StoredRunsJudge
@@ -32,6 +33,7 @@ class FewRunsJudge(StoredRunsJudge):
             notes=[f"seed-to-seed deviation is {self.sigma:.3g}; {reuse}"],
         )
 
+    @progress.step("judging")
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.screen(candidate)
         seeds = self.runs.seeds
@@ -58,7 +60,10 @@ class FewRunsJudge(StoredRunsJudge):
     def conclude(self, final: Version) -> Verdict:
         self.screen(final)
         seeds = [fresh_seed() for _ in range(few_runs.MOST_RUNS)]
-        pairs = [self.runs.pair(self.context.original, final, seed) for seed in seeds]
+        pairs = []
+        for seed in seeds:
+            pairs.append(self.runs.pair(self.context.original, final, seed))
+            self.show_pairs(pairs, len(seeds))
         return self._confirm_seeded(seeds, self.at_one_look(pairs), final, pairs)
 
     def _confirm_seeded(self, seeds: list[int], verdict: Verdict, candidate: Version, pairs: list[Pair]) -> Verdict:

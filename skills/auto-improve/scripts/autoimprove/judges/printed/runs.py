@@ -4,6 +4,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from autoimprove import progress
 from autoimprove.errors import Rejected
 from autoimprove.stats import few_runs
 from autoimprove.stats.estimate import Pair
@@ -59,10 +60,12 @@ class PrintedRuns:
         key = f"{version.id}:{seed}"
         numbers = None if afresh else self._runs.get(key)
         if numbers is None:
-            self._runs[key] = numbers = self.workload.alone(version, seed, 0 if trusted else 1)
-            if numbers["run seconds"] >= SLOW_SECONDS:
-                self.context.say(f"  {self.metric} {numbers[self.metric]:.6g}")
+            self._runs[key] = numbers = self.run_once(version, seed, trusted)
         return numbers
+
+    def run_once(self, version: Version, seed: int, trusted: bool = False) -> dict[str, float]:
+        with progress.step("running", self.context.calibration.step_seconds.get("workload")):
+            return self.workload.alone(version, seed, 0 if trusted else 1)
 
     def pair(self, incumbent: Version, candidate: Version, seed: int, name: str = "") -> Pair:
         """Of the metric, or of another number with this `name`."""
@@ -95,10 +98,15 @@ class PrintedRuns:
 
     def learn_noise(self, version: Version, trusted: bool = False, varies: bool = False) -> Noise:
         """`varies` says that two of its results have already been seen to differ."""
-        again = self.workload.alone(version, self.seeds[0], 0 if trusted else 1)[self.metric]
+        again = self.run_once(version, self.seeds[0], trusted)[self.metric]
 
         def values(count: int) -> list[float]:
-            return [self.numbers(version, seed, trusted)[self.metric] for seed in self.seeds[:count]]
+            found = []
+            for seed in self.seeds[:count]:
+                found.append(self.numbers(version, seed, trusted)[self.metric])
+                so_far = f"{self.metric} {fmean(found):.5g}"
+                progress.count(1 + len(found), 1 + few_runs.BASELINE_RUNS, "runs", so_far, may_end_early=True)
+            return found
 
         noise: Noise
         if len({again, *values(GLANCE_RUNS)}) == 1 and not varies:

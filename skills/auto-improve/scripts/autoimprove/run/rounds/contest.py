@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from autoimprove import progress
 from autoimprove.brief.schema import RUN_METRICS
 from autoimprove.errors import Failure
 from autoimprove.files import digest
@@ -98,12 +99,15 @@ class Contest:
             self.merges.append(self._resume(Entrant(f"merge: {second.note}", merged[second] or best, best)))
             self._confirm(backend, self.merges[-1])
 
+    @progress.step("racing")
     def _race(self, backend: Backend, field: list[Entrant], proof: float) -> Entrant | None:
         while field := [entrant for entrant in field if not entrant.progress.verdict]:
             samples = self._samples(field)
             winner, running = race.call(samples, self.pace, race.Bar(self.brief.least_gain, proof))
             if not running:
                 return winner
+            taken, still_in = sum(map(len, samples.values())), f"{len(running)} still in"
+            progress.count(taken, taken + sum(running.values()), "samples", still_in, may_end_early=True)
             share = max(1, backend.slots // len(running))
             # Until it has passed its checks, a candidate gets one sample.
             counts = {entrant: min(room, share) if samples[entrant] else 1 for entrant, room in running.items()}
@@ -130,15 +134,15 @@ class Contest:
 
     def _confirm(self, backend: Backend, entrant: Entrant) -> None:
         """An ordinary try, some of whose samples are taken side by side first."""
-        rival, version = entrant.rival, entrant.version
-        self.session.say(f"confirming {entrant.note!r} on fresh samples")
-        if backend.slots > 1 and self.pace.most > 1 and not entrant.progress.verdict:
-            turns = min(self.pace.most, max(backend.slots, sequential.BAND_PAIRS))
-            jobs = [Job("presample", rival, version, turn=turn) for turn in range(turns)]
-            jobs += [Job("presample", rival, rival, turn=turn) for turn in range(sequential.BAND_PAIRS)]  # its band
-            self._run(backend, [(entrant, job) for job in jobs])
-        if not entrant.progress.verdict:
-            self._run(backend, [(entrant, Job("compare", rival, version))])
+        rival, version, baseline = entrant.rival, entrant.version, self.store.run.baseline
+        with progress.step(f"confirming {entrant.note!r}", baseline.try_seconds if baseline else None):
+            if backend.slots > 1 and self.pace.most > 1 and not entrant.progress.verdict:
+                turns = min(self.pace.most, max(backend.slots, sequential.BAND_PAIRS))
+                jobs = [Job("presample", rival, version, turn=turn) for turn in range(turns)]
+                jobs += [Job("presample", rival, rival, turn=turn) for turn in range(sequential.BAND_PAIRS)]  # its band
+                self._run(backend, [(entrant, job) for job in jobs])
+            if not entrant.progress.verdict:
+                self._run(backend, [(entrant, Job("compare", rival, version))])
 
     def _run(self, backend: Backend, work: list[tuple[Entrant, Job]]) -> None:
         owners, spent = {id(job): entrant for entrant, job in work}, self.store.spent()
@@ -148,17 +152,17 @@ class Contest:
                 raise result
             if isinstance(result, Verdict) and job.candidate == job.incumbent:
                 raise Failure(f"the incumbent failed, so there is no verdict: {result.why}", "run the command again")
-            progress = entrant.progress
+            so_far = entrant.progress
             if isinstance(result, Verdict):
-                progress.verdict = result
+                so_far.verdict = result
             elif result:
-                progress.pairs[job.turn] = result
-            progress.seconds += answer.seconds
-            progress.usd += self.store.spent() - spent
+                so_far.pairs[job.turn] = result
+            so_far.seconds += answer.seconds
+            so_far.usd += self.store.spent() - spent
             spent = self.store.spent()
             with self.store.transaction():
                 self.store.state.update(answer.learned)
-                self.stored.progress[f"{self.prefix}:{entrant.key}"] = progress
+                self.stored.progress[f"{self.prefix}:{entrant.key}"] = so_far
 
     def _resume(self, entrant: Entrant) -> Entrant:
         entrant.progress = self.stored.progress.get(f"{self.prefix}:{entrant.key}") or entrant.progress
