@@ -1,4 +1,4 @@
-"""Shorten lists and texts for a message."""
+"""Shorten lists, texts and numbers for a message."""
 
 
 def listing(paths: list[str], most: int = 5) -> str:
@@ -7,3 +7,7 @@ def listing(paths: list[str], most: int = 5) -> str:
 
 def clip(text: str, width: int = 240) -> str:
     return text if len(text) <= width else f"{text[: width * 2 // 3]} ... {text[-width // 3 :]}"
+
+
+def power_of_ten_above(count: float) -> int:
+    return int(10 ** len(str(int(count))))

@@ -15,6 +15,7 @@ from autoimprove.stats import sequential
 from autoimprove.stats.estimate import Pair, contrast, estimate, spread
 from autoimprove.stats.race import Pace
 from autoimprove.version import Version
+from autoimprove.wording import power_of_ten_above
 from autoimprove.workloads.base import Trial
 from autoimprove.workloads.context import Context, fresh_seed
 
@@ -182,12 +183,7 @@ class PairedJudge(CodeJudge):
                 f"it adds over {extra * 1e3:.0f} ms to import and first use, but saves {saved_each * calls * 1e3:.1f} "
                 f"ms in {calls} calls: the work was moved, not removed. A one-off cost, such as a compile, is "
                 "repaid in a process that makes more calls.\n"
-                + self.context.way_out(f"workload.calls: {_round_up(2 * extra / saved_each)}"),
+                + self.context.way_out(f"workload.calls: {power_of_ten_above(2 * extra / saved_each)}"),
             )
         if extra > FREE_SETUP / 5:
             verdict.notes.append(f"it adds about {extra * 1e3:.0f} ms to import and first use")
-
-
-def _round_up(count: float) -> int:
-    """To the next power of ten."""
-    return int(10 ** len(str(int(count))))

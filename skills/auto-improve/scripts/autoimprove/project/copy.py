@@ -149,7 +149,7 @@ class PrivateCopy:
         if any(path in self._own or f"{self.project}/{path}" in self.mirrors.built for path in changes):
             self.holds = None  # the target or a build product was touched: build again
             self._seal_file.unlink(missing_ok=True)
-        changes = [path for path in changes if not self.mirrors.covers(path)]
+        changes = self.mirrors.outside(changes)
         folders = {os.path.dirname(path) for path in changes}
         frozen = {e.path: e for folder in folders for e in self.frozen.children(folder) if not e.sealed}
         for path in changes:

@@ -55,7 +55,7 @@ class Mirrors:
         return opened
 
     def _mirror(self, link: Path, real: Path) -> None:
-        if link.is_relative_to(self.project) and not self.covers(name := str(link.relative_to(self.project))):
+        if link.is_relative_to(self.project) and self.outside([name := str(link.relative_to(self.project))]):
             self._register.mkdir(exist_ok=True)
             remove(note := self._register / os.fsencode(name).hex())
             note.symlink_to(real)
@@ -68,9 +68,10 @@ class Mirrors:
         found = {self.project / os.fsdecode(bytes.fromhex(note.name)): Path(os.readlink(note)) for note in notes}
         return {mirror: real for mirror, real in found.items() if mirror.is_dir() and not mirror.is_symlink()}
 
-    def covers(self, name: str) -> bool:
-        """Whether this path of the project lies inside a mirror."""
-        return any(mirror in (self.project / name).parents for mirror in self._in_project())
+    def outside(self, names: list[str]) -> list[str]:
+        """Those of these paths of the project that lie in no mirror."""
+        mirrors = self._in_project().keys() if names else set()
+        return [name for name in names if mirrors.isdisjoint((self.project / name).parents)]
 
     def outputs(self) -> list[str]:
         """What was written in the project's mirrors, apart from the caches that tools keep among dependencies."""

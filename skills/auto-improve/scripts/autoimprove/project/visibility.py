@@ -55,6 +55,11 @@ def hidden_from_assistant(project: Project) -> set[str]:
     return _with_link_targets(project, project.sealed_files() | _eval_set(project))
 
 
+def is_under(path: str, patterns: list[str]) -> bool:
+    """Whether a pattern matches the path, or a folder above it."""
+    return any(fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in patterns)
+
+
 def _eval_set(project: Project) -> set[str]:
     """It holds the sealed rows among the others."""
     name = project.brief.workload.eval_set
@@ -73,7 +78,7 @@ def _share(project: Project, frozen: Frozen, hidden: set[str], asked: list[str])
     ignored: set[str] = set()
 
     def is_allowed(entry: Entry) -> bool:
-        if entry.path in named or any(fnmatchcase(entry.path, p) or fnmatchcase(entry.path, f"{p}/*") for p in asked):
+        if entry.path in named or is_under(entry.path, asked):
             return True
         if entry.ignored or entry.path in ignored or holds_credentials(entry.path):
             return False

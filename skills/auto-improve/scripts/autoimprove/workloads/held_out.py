@@ -1,10 +1,10 @@
 """`holdout.files`: data that only the scorer and the holdout may read."""
 
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from autoimprove.project.copy import PrivateCopy
 from autoimprove.project.mirror import remove
+from autoimprove.project.visibility import is_under
 from autoimprove.workloads.context import Context
 
 HOLDOUT_STEPS = ("tests", "inputs", "generator")
@@ -23,6 +23,6 @@ def place(context: Context, copy: PrivateCopy) -> None:
     """The copy's next sweep removes them."""
     patterns = [context.path(pattern).replace("**/", "*") for pattern in context.brief.holdout.files]
     for entry in context.frozen.sealed():
-        if any(fnmatchcase(entry.path, pattern) or fnmatchcase(entry.path, f"{pattern}/*") for pattern in patterns):
+        if is_under(entry.path, patterns):
             remove(destination := f"{copy.project}/{entry.path}")
             context.frozen.place(entry, destination)

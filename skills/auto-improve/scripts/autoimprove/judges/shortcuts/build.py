@@ -1,10 +1,10 @@
 """Work that moved into `workload.build` must be repaid by the runs that follow."""
 
-import math
 import random
 
 from autoimprove.errors import Rejected
 from autoimprove.version import Version
+from autoimprove.wording import power_of_ten_above
 from autoimprove.workloads.base import Evidence, Workload
 from autoimprove.workloads.context import fresh_seed
 
@@ -27,7 +27,7 @@ def check(workload: Workload, candidate: Version) -> Evidence:
     pair = workload.trial(context.original, candidate, fresh_seed()).values["time"]
     saved = (pair.before - pair.after) * (brief.workload.calls if brief.workload.function else 1)
     if extra > saved * brief.workload.runs:
-        needed = 10 ** math.ceil(math.log10(2 * extra / max(saved, 1e-6)))
+        needed = power_of_ten_above(2 * extra / max(saved, 1e-6))
         why = f"{slower}, and a run saves {max(saved, 0):.2g} s: the work was moved, not removed."
         raise Rejected("cheat", f"{why}\n{context.way_out(f'workload.runs: {needed}')}")
     return Evidence(notes=[slower])

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import random
 import time
 
 from autoimprove.files import digest_of_file
@@ -117,9 +118,11 @@ class FunctionWorkload(Workload):
     ) -> list[Worker]:
         for sandbox, version in zip(self.sandboxes, versions, strict=True):
             sandbox.hold(version)
-        return [
-            stack.enter_context(Worker(side, self.language, seed, self.function, memory)) for side in self.sandboxes
-        ]
+        workers = {  # in random order, since it decides which core each gets where they cannot be pinned
+            side: stack.enter_context(Worker(self.sandboxes[side], self.language, seed, self.function, memory))
+            for side in random.sample((0, 1), 2)
+        }
+        return [workers[0], workers[1]]
 
     def _pair(
         self,
