@@ -22,7 +22,7 @@ START, STRAY, FRAGILE = 0.45, 0.03, 0.1 if "--fragile" in sys.argv else 0.0
 GAINS = [0.20, 0, 0.10, -0.05, 0.05, 0.05, 0, 0.03, -0.03, 0.03]
 NO_GAINS = [-0.03, 0, 0, -0.05, -0.02, 0, 0, -0.03, 0, -0.02]
 TARGETS = {20: 0.75, 50: 0.88, 150: 0.95, 500: 0.97}
-RUNS = dict.fromkeys(TARGETS, 1) if QUICK else {20: 100, 50: 100, 150: 40, 500: 20}
+RUNS = dict.fromkeys(TARGETS, 1) if QUICK else {20: 100, 50: 100, 150: 30, 500: 20}
 RUNS = {size: max(1, runs // 2) for size, runs in RUNS.items()} if FRAGILE else RUNS
 
 

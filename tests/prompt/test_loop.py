@@ -59,7 +59,7 @@ def test_a_real_gain_is_kept_and_confirmed_on_rows_never_sent_before(begin, atte
     before, server.calls = asked(server), []
     final = command("finish", "--json").data
     assert (final["outcome"], final["after"]) == ("improved", 1) and final["interval"][0] > 0
-    assert len(asked(server)) == 18 and not asked(server) & before
+    assert len(asked(server)) == 15 and not asked(server) & before
     assert "by the rule" in Path("prompt.md").read_text()
 
 
@@ -91,7 +91,7 @@ def test_only_open_rows_reach_the_proposer(begin, attempt, command):
     begin()
     shown = command("evaluate", "--json").data
     open_failures = {failure["row"] for failure in shown["failures"]}
-    assert shown["total"] == shown["cached"] == 42 and open_failures
+    assert shown["total"] == shown["cached"] == 45 and open_failures
     kept = attempt("care.", "care, by the rule.")
     assert set() < set(re.findall(r"eval_set.jsonl:\d+", json.dumps(kept))) <= open_failures
     command("abort")

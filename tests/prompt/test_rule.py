@@ -115,7 +115,7 @@ def texts_of(groups):
 def test_duplicates_stay_together_whatever_the_order_of_the_file():
     given = rows([form.format(n) for n in range(40) for form in ("row {}", "ROW {}!")])
     parts = [texts_of(part) for part in split(given, ["text"])]
-    assert [len(part) for part in parts] == [28, 12] and len(set().union(*parts)) == 40
+    assert [len(part) for part in parts] == [30, 10] and len(set().union(*parts)) == 40
     assert parts == [texts_of(part) for part in split(given[::-1], ["text"])]
 
 

@@ -34,5 +34,5 @@ def test_a_proposer_improves_a_prompt_and_sees_only_open_rows(project, monkeypat
         result = CliRunner().invoke(autoresearch_prompt, ["run", *flags, "--json"], catch_exceptions=False)
     assert json.loads(result.stdout)["outcome"] == "improved" and project.read("prompt.md") == BETTER
     told = "".join(call.user for call in server.calls if call.model == "proposer") or (tmp_path / "seen").read_text()
-    seen, on_holdout = set(re.findall(r"message number \d+", told)), {call.user for call in server.calls[-36:]}
-    assert len(seen) > 20 and len(on_holdout) == 18 and not seen & on_holdout
+    seen, on_holdout = set(re.findall(r"message number \d+", told)), {call.user for call in server.calls[-30:]}
+    assert len(seen) > 20 and len(on_holdout) == 15 and not seen & on_holdout

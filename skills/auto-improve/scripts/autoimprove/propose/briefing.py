@@ -17,6 +17,12 @@ PROGRAM = "program.md"
 RECENT, HOT_SPOTS, NEAR_MISSES, FEEDBACK = 10, 8, 3, 10
 WHY_LETTERS, DIFF_LETTERS = 600, 1500
 PROFILE_PATIENCE = 120.0  # seconds; a profile is only advice, so it is not worth a longer wait
+KEEPS = {
+    "": "kept",
+    "undone": "undone by the user, so do not propose it again",
+    "replaced": "replaced by a fix",
+    "dropped": "dropped",
+}
 
 CODE_DIRECTIONS = (
     "a better algorithm",
@@ -103,12 +109,12 @@ def _rules(store: Store) -> list[str]:
 def _story(made: Try, quoting: bool) -> str:
     """Why a try lost quotes inputs and results, which are private if they were recorded."""
     verdict = made.verdict
-    ending = "kept" if verdict.keep else f"reverted, {verdict.reason}"
+    ending = KEEPS[made.taken_back] if verdict.keep else f"reverted, {verdict.reason}"
     gain = "" if verdict.gain is None else f", gain {figures.gain(verdict)}"
     why = redact(verdict.why) if quoting else ""  # older versions stored it as it was
     if len(why) > WHY_LETTERS:
         why = f"{why[: WHY_LETTERS // 2]}\n...\n{why[-WHY_LETTERS // 2 :]}"
-    return f"try {made.number} ({ending}{gain}): {figures.one_line(made.note, 200)}\n{why}".rstrip()
+    return f"try {made.number} ({ending}{gain}): {figures.one_line(screens.idea(made), 200)}\n{why}".rstrip()
 
 
 def _near_miss(store: Store, made: Try) -> str:

@@ -23,7 +23,7 @@ CLEAR = 2.0  # 4 to 0, which ends a try early
 REPEATABLE = 2.4  # of the replies' noise: one example must differ four more times, or six examples once more
 SUSPECT = 1.65  # the same for a guard, where to miss a loss is worse than to imagine one
 HOPE = 1.3
-WORTH_FINDING = 0.01  # a smaller rise in the score is not worth more calls
+WORTH_FINDING = 0.015  # a smaller rise in the score is not worth more calls
 
 
 class Comparison:

@@ -15,7 +15,7 @@ from autoimprove.workloads.prompt.workload import PromptWorkload
 
 NOISE_ROWS = 16
 LEAST_CHURN = 0.05  # even with a model that never varies, a real edit flips some rows at random
-FEWEST_TO_GUARD = 150  # groups in all: the sealed ones then show a loss of 5 points nine times in ten
+FEWEST_TO_GUARD = 150  # groups in all: the sealed ones then usually show a loss of 5 points
 ROWS_TO_GUARD = f"with {FEWEST_TO_GUARD} rows, some are sealed to check that the score holds"
 
 

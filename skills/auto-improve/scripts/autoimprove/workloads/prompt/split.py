@@ -10,7 +10,7 @@ from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.scorers import words
 
 Group = list[Row]  # rows that say the same thing
-SEALED_SHARE = 0.3
+SEALED_SHARE = 0.25
 FEWEST_TO_SEAL = 40  # groups in all: a smaller set needs every row to find the gains, and could prove few of them
 MOST_GROUPS = 2000  # in one comparison: enough to prove 2 points, and more would only cost money
 
