@@ -21,7 +21,7 @@ def rows(count, start=0):
 def model(call):
     """Right on one row in four, and on all once it is told the rule. Without the word JSON it writes none."""
     right = "the rule" in call.system or int(call.user.split()[-1]) % 4 == 0
-    return {"label": "yes" if right else "no"} if "JSON" in call.system else "yes"
+    return {"label": "yes" if right else "no"} if "JSON" in call.system else "It depends."
 
 
 @pytest.fixture
@@ -131,7 +131,7 @@ def test_twenty_rows_end_with_the_best_prompt_in_place_and_no_claim(begin, attem
     assert attempt("care.", "care, by the rule.")["verdict"] == "keep"
     final = command("finish", "--commit", "--json").data
     assert [final[key] for key in ("outcome", "before", "after", "interval")] == ["unproved", 0.25, 1, None]
-    assert re.search(r"fixed 15: eval_set.* broken 0 .* about 40 rows would prove", " ".join(final["notes"]))
+    assert re.search(r"fixed 15: eval_set.* broken 0 .* about 50 rows would prove", " ".join(final["notes"]))
     assert "by the rule" in Path("prompt.md").read_text() and not final["commit"]
     assert "not applied" not in Path(final["report"]).read_text()
 

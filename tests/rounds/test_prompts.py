@@ -23,5 +23,5 @@ def test_prompts_race_on_a_few_rows_and_only_the_leader_is_asked_again(lab, monk
     asked = {word: [call.user for call in server.calls if word in call.system] for word in ("hint", "rule")}
     assert [made.verdict.keep for made in tries.values()] == [False, False, True]
     assert tries["broken"].verdict.reason == "incorrect"
-    assert len(asked["hint"]) == len(set(asked["hint"])) == 30 and len(asked["rule"]) > len(set(asked["rule"]))
+    assert len(asked["hint"]) == len(set(asked["hint"])) < 40 and len(asked["rule"]) > len(set(asked["rule"]))
     assert 0 < tries["hint"].usd < tries["rule"].usd

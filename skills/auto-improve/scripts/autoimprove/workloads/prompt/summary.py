@@ -162,7 +162,7 @@ def final_notes(pairs: Sequence[Pair], groups: Sequence[Group], are_sealed: bool
     rows = "sealed rows" if are_sealed else "rows, which chose the edits and so flatter them"
     notes = [f"{describe_change(pairs, with_interval=are_sealed)} on {len(pairs)} {rows}"]
     for name, changed in moved_rows(pairs, groups).items():
-        places = listing([row.place for row in changed])
+        places = listing(sorted((row.place for row in changed), key=lambda place: (len(place), place)))
         notes.append(f"{name} {len(changed)}: {places}" if changed else f"{name} 0")
     return notes
 
