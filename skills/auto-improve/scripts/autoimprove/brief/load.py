@@ -9,6 +9,7 @@ from typing import Any
 
 from autoimprove import limits
 from autoimprove.brief.forms import fill, problem, read_yaml, suggest
+from autoimprove.brief.prompt import own_scorers
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, Brief, file_of
 from autoimprove.errors import Failure, NotReady, Problem
 
@@ -94,7 +95,7 @@ def _workload(brief: Brief) -> Iterator[Problem]:
         yield problem("target", "is missing", "name the file, folder or glob that may change")
     if sum(map(bool, (workload.function, workload.command, workload.prompt))) > 1:
         yield problem("workload", "names more than one thing to run", "keep one of `function`, `command` and `prompt`")
-    if bool(workload.prompt) != bool(workload.eval_set):
+    if (brief.is_prompt or workload.call) and not (workload.prompt and workload.eval_set):
         yield problem("workload", "needs both `prompt` and `eval_set`", "run `autoresearch-prompt init`")
     if workload.record and (workload.inputs or not workload.function):
         yield problem("workload.record", "goes with a `function`, in place of `inputs`", "give `function` and `record`")
@@ -130,6 +131,9 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     if workload.function:
         references |= {"workload.inputs": workload.inputs, "holdout.inputs": brief.holdout.inputs}
         references["oracle.valid"] = brief.oracle.valid
+    references["workload.call"] = workload.call
+    for part, scorers in {"workload": workload.scorers, "holdout": brief.holdout.scorers}.items():
+        references |= {f"{part}.scorers.{field}": scorer for field, scorer in own_scorers(scorers).items()}
     paths = [("target", target) for target in brief.target if "*" not in target]
     paths += [("workload.eval_set", workload.eval_set), ("holdout.eval_set", brief.holdout.eval_set)]
     targets = {(folder / target).resolve() for target in brief.target}
@@ -145,7 +149,11 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     for key, name in paths:
         if name and not (folder / name).is_file():
             yield problem(key, f"names {name}, which is not a file", "give a file's path, relative to the brief")
-        elif name and key not in ("target", "workload.function") and (folder / name).resolve() in targets:
+        elif (
+            name
+            and key not in ("target", "workload.function", "workload.call")
+            and (folder / name).resolve() in targets
+        ):
             yield problem(key, "is inside the target, so a candidate could change it", "move it to a file of its own")
         elif key == "oracle.valid" and not _mentions_its_name(folder, brief.oracle.valid):
             yield problem(

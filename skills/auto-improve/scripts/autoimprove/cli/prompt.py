@@ -1,5 +1,6 @@
 """The commands of autoresearch-prompt."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Callable
@@ -11,8 +12,9 @@ import click
 from autoimprove import files
 from autoimprove.brief.prompt import MAX_TOKENS, PromptSpec
 from autoimprove.cli.shell import emit, json_option, progress
-from autoimprove.models import Model
+from autoimprove.observe.prompt_project import frozen_for
 from autoimprove.propose.study import open_run
+from autoimprove.workloads.context import Context
 from autoimprove.workloads.prompt import by_hand
 from autoimprove.workloads.prompt.scorers import FORMS
 
@@ -47,6 +49,9 @@ expected_option = click.option(
     help="A column that holds the right answer, such as label. Repeat for others.",
 )
 model_options = _together(
+    click.option(
+        "--call", default="", metavar="FILE:NAME", help="Your function that reads --prompt and calls a model."
+    ),
     click.option("--model", default="", metavar="NAME", help="An id, PROVIDER:ID or claude-cli."),
     click.option("--max-tokens", type=click.IntRange(1), default=MAX_TOKENS, help="The longest reply."),
 )
@@ -80,8 +85,12 @@ calling_options = _together(
 )
 
 
+def _project_here(terms: PromptSpec) -> Context | None:
+    return frozen_for(click.get_current_context().with_resource(contextlib.ExitStack()), terms)
+
+
 def _scoring(usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Scoring:
-    return by_hand.Scoring(PromptSpec(**terms), usd, not no_cache, open_run(Path(), progress), progress)
+    return by_hand.Scoring(PromptSpec(**terms), usd, not no_cache, open_run(Path(), progress), _project_here, progress)
 
 
 @click.command()
@@ -96,24 +105,27 @@ def evaluate(show: int, **options: Any) -> None:
 @click.command()
 @click.argument("a", type=Path)
 @click.argument("b", type=Path)
+@click.option(
+    "--prompt", default="", metavar="PATH", help="With --call, the file that A and B stand in for. [default: A]"
+)
 @scoring_options
 @calling_options
-def compare(a: Path, b: Path, show: int, **options: Any) -> None:
+def compare(a: Path, b: Path, prompt: str, show: int, **options: Any) -> None:
     """Say whether prompt B beats prompt A, row by row."""
-    emit(*_scoring(**options).compare(a, b, show))
+    emit(*_scoring(prompt=prompt or str(a), **options).compare(a, b, show))
 
 
 @click.command()
 @prompt_option
+@expected_option
 @model_options
 @json_option
-def classify(prompt: str, model: str, max_tokens: int) -> None:
+def classify(**terms: Any) -> None:
     """Read one JSON object on stdin, and print the model's JSON."""
     if sys.stdin.isatty():
         raise click.UsageError("pipe one JSON object to stdin")
-    path = by_hand.locate("prompt", prompt, progress)
     given = files.decode(sys.stdin.buffer.read(), "stdin")
-    click.echo(json.dumps(by_hand.classify(path, given, Model(model), max_tokens)))
+    click.echo(json.dumps(by_hand.classify(PromptSpec(**terms), given, _project_here, progress)))
 
 
 @click.command()
@@ -125,7 +137,9 @@ def init(prompt: str, eval_set: str, metric: str, iterations: int, **terms: Any)
     """Write the brief for improving a prompt."""
     from autoimprove.observe import prompt_scaffold
 
+    if terms["call"] and not (prompt or Path("prompt.md").exists()):
+        raise click.UsageError("with --call, give --prompt: the file that holds your prompt, which the run will edit")
     paths = by_hand.locate("prompt", prompt, progress), by_hand.locate("eval_set", eval_set, progress)
-    written = prompt_scaffold.write(*paths, PromptSpec(**terms), metric, iterations)
+    written = prompt_scaffold.write(*paths, PromptSpec(**terms), metric, iterations, _project_here)
     next_step = "run `auto-improve start`, or `auto-improve run --model MODEL` to let a model propose the edits"
     emit({"written": written, "next": next_step}, f"wrote {', '.join(written)}")

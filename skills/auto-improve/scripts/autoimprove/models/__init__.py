@@ -8,15 +8,17 @@ Calls block, and may come from any number of threads. A call that the model answ
 `outcome` says whether it is usable. One that it did not raises `ModelFailure`, or `errors.BudgetSpent`.
 """
 
-from autoimprove.models.batch import each
+from autoimprove.models.batch import each, pause
 from autoimprove.models.calls import Denied, Invalid, ModelFailure, Outage, Reply, ReplyOutcome, Request, Usage
-from autoimprove.models.model import Model
+from autoimprove.models.gate import Gate
+from autoimprove.models.model import Model, retry_seconds
 from autoimprove.models.settings import Settings
 from autoimprove.models.text import find_json, without_thinking
 from autoimprove.models.wallet import Wallet
 
 __all__ = [
     "Denied",
+    "Gate",
     "Invalid",
     "Model",
     "ModelFailure",
@@ -29,5 +31,7 @@ __all__ = [
     "Wallet",
     "each",
     "find_json",
+    "pause",
+    "retry_seconds",
     "without_thinking",
 ]

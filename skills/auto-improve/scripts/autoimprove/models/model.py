@@ -154,7 +154,7 @@ class Model:
             raise Denied(cause, "check the model's name; one on an OpenAI-compatible server is `openai:ID`") from None
         if 0 < status < 500 and status not in (408, 409, 429):
             raise Invalid(cause, "mend what the server names, then run the same command again") from None
-        patience = _patience()
+        patience = retry_seconds()
         waited = now - max(first_failure, self._last_answer)  # while other calls get through, it is no outage
         if attempt and waited >= patience:
             raise Outage(f"{cause} (tried {attempt + 1} times)", "run the same command when it answers again") from None
@@ -210,7 +210,8 @@ def _import_provider(name: str) -> Any:
         gc.enable()
 
 
-def _patience() -> float:
+def retry_seconds() -> float:
+    """How long an outage is waited out."""
     try:
         return float(os.environ.get("AUTO_IMPROVE_RETRY_SECONDS") or 60)
     except ValueError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from autoimprove.brief import Brief
+from autoimprove.brief.prompt import own_scorers
 from autoimprove.brief.schema import file_of
 from autoimprove.errors import NotReady, Problem
 from autoimprove.project import git
@@ -78,6 +79,8 @@ class Project:
         """The files of the brief's FILE:NAME references, less the holdout's."""
         workload, oracle = self.brief.workload, self.brief.oracle
         references = [workload.function, oracle.properties, oracle.valid, workload.inputs if workload.function else ""]
+        references += [workload.call, *own_scorers(workload.scorers).values()]
+        references += own_scorers(self.brief.holdout.scorers).values()
         return {self.path(file_of(reference)) for reference in references if reference}
 
     def holdout_files(self) -> set[str]:

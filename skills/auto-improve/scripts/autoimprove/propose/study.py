@@ -46,9 +46,7 @@ class FailureReports:
 
 def _preface(prompts: PromptWorkload, results: list[Graded], failed: list[Graded]) -> list[str]:
     return [
-        "The prompt has a `## System` and a `## User` section, and must make the model reply with a JSON object "
-        f"with the keys: {', '.join(prompts.scheme.fields)}.",
-        f"Inputs that it may use: {', '.join('{{' + name + '}}' for name in results[0].row.inputs)}.",
+        prompts.describe_format(),
         "Other rows prove the result, and a prompt that quotes rows is rejected: state the rule behind a failure.",
         f"{prompts.model.name} gets {len(failed)} of {len(results)} open rows wrong.",
         *map(summary.describe_confusion, summary.confusions(failed)),

@@ -11,12 +11,12 @@ import msgspec
 
 from autoimprove import files
 from autoimprove.errors import Failure
-from autoimprove.models import Model, Reply, Request
+from autoimprove.models import Reply
 
 
-def key(model: Model, request: Request, draw: str) -> bytes:
-    """The same request under another `draw` is a new sample."""
-    return hashlib.sha256(model.identity + msgspec.json.encode([request, draw])).digest()
+def key(*parts: object) -> bytes:
+    """Of everything that can change a reply."""
+    return hashlib.sha256(msgspec.json.encode(parts)).digest()
 
 
 class Cache:

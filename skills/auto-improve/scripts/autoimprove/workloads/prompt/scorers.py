@@ -9,10 +9,11 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
+from autoimprove.brief.prompt import is_reference
 from autoimprove.errors import Failure, Misuse
 from autoimprove.workloads.prompt.examples import as_text
 
-FORMS = "exact, contains, regex, set, f1, number:0.5, number:5%, rubric or rubric:QUESTION"
+FORMS = "exact, contains, regex, set, f1, number:0.5, number:5%, rubric, rubric:QUESTION or FILE:NAME"
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 AMOUNT = re.compile(rf"([-+]?)([$€£¥₹]?) ?([-+]?[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?|{NUMBER}) ?([$€£¥₹]?)")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"  # Thai, Japanese and Chinese, where a character stands in for a word
@@ -115,6 +116,8 @@ class Scorer(NamedTuple):
 
     @classmethod
     def parse(cls, form: str) -> Self:
+        if is_reference(form.strip()):
+            return cls("function", form.strip())
         kind, _, argument = (part.strip() for part in form.partition(":"))
         tolerance = kind == "number" and re.fullmatch(rf"((?!-){NUMBER}%?)?", argument)
         if not (tolerance or kind == "rubric" or (kind in COMPARISONS and not argument)):
@@ -131,8 +134,12 @@ class Scorer(NamedTuple):
         except (ValueError, re.error) as error:
             raise Failure(f"{place}: `{self.kind}` cannot use {expected!r}: {error}", "mend that value") from None
 
+    def takes_object(self, expected: Any) -> bool:
+        """Whether a reply's whole JSON object can be the answer for this one field."""
+        return self.kind in ("function", "rubric") or isinstance(_typed(expected), dict)
+
     def score(self, expected: Any, got: Any) -> float:
-        """For every kind but a rubric, which takes a model."""
+        """For every kind but those in markers.py."""
         if expected is None or got is None:
             return float(same(expected, got))
         if self.kind != "number":

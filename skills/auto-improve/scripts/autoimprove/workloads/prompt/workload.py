@@ -4,18 +4,21 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autoimprove import files
 from autoimprove.errors import Failure
-from autoimprove.models import Model, Settings, Wallet
+from autoimprove.models import Settings, Wallet
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.prompt import examples
 from autoimprove.workloads.prompt.cache import Cache
 from autoimprove.workloads.prompt.evaluator import Evaluator
 from autoimprove.workloads.prompt.grading import Graded, Scheme
+from autoimprove.workloads.prompt.own_call import OwnCall
 from autoimprove.workloads.prompt.reserve import HoldoutReserve
 from autoimprove.workloads.prompt.split import split
-from autoimprove.workloads.prompt.template import BadPrompt, Template
+from autoimprove.workloads.prompt.template import BadPrompt, Prompt, Template
 
 DRAW_SECONDS = 3600  # long enough to read an audit and then start; too short for the model to have changed
 MOST_STUDIED = 400
@@ -25,7 +28,6 @@ class PromptWorkload:
     def __init__(self, context: Context) -> None:
         self.context = context
         workload, holdout = context.brief.workload, context.brief.holdout
-        self.original = self.template(context.original)
         self.examples = self._read(workload.eval_set)
         self.scheme = self.sealed_scheme = Scheme(self.examples, workload.weights, workload.scorers)
         blind = []
@@ -35,7 +37,6 @@ class PromptWorkload:
             weights, scorers = (workload.weights, workload.scorers) if inherits else ({}, {})
             self.sealed_scheme = Scheme(second, holdout.weights or weights, scorers | holdout.scorers)
             blind = self.sealed_scheme.counted(second.rows)
-        self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
 
         # Stored at `start`, so that neither the environment nor models.toml can change the judge in mid-run.
         settings = context.state.cell("prompt_models", Settings, Settings())
@@ -49,16 +50,14 @@ class PromptWorkload:
         saved = 0.0 if context.holdout else HoldoutReserve(context.state).usd.get()
         cap = None if context.usd_left is None else context.usd_left - saved
         self.wallet = Wallet(cap, lambda usd: context.spend(usd) if usd else None)
-        self.model = Model(self.settings.default_model, self.wallet, self.settings, workload.concurrency)
+        self.terms = workload if workload.call else replace(workload, model=self.settings.default_model)
+        scheme = self.sealed_scheme if context.holdout else self.scheme
         self.evaluator = Evaluator(
-            self.model,
-            self.sealed_scheme if context.holdout else self.scheme,
-            Cache(),
-            Model(workload.rubric_model, self.wallet, self.settings) if workload.rubric_model else None,
-            workload.max_tokens,
-            context.say,
-            context.seconds_left,
+            self.terms, self.examples, scheme, self.wallet, self.settings, Cache(), context, context.say
         )
+        self.model = self.evaluator.model
+        self.original = self.template(context.original)
+        self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
 
     @property
     def _draw_file(self) -> Path:
@@ -78,7 +77,9 @@ class PromptWorkload:
         data = self.context.frozen.read(self.context.path(name))
         return examples.parse(data, Path(name).name, self.context.brief.workload.expected)
 
-    def template(self, version: Version) -> Template:
+    def template(self, version: Version) -> Prompt:
+        if isinstance(self.model, OwnCall):
+            return self.model.prompt(version)
         name = self.context.brief.workload.prompt
         data = version.files[self.context.path(name)].data
         try:
@@ -87,7 +88,18 @@ class PromptWorkload:
             raise BadPrompt(failure.message, failure.next_step) from None
         return Template.parse(text, name)
 
-    def grade_open(self, template: Template, rows: Sequence[examples.Row]) -> list[Graded]:
+    def describe_format(self) -> str:
+        """For a proposer."""
+        fields, inputs = ", ".join(self.scheme.fields), self.examples.rows[0].inputs
+        if self.terms.call:
+            return f"The file is read by {self.terms.call}, which answers each row with: {fields}."
+        plain = " (or with that value alone, as plain text)" if len(self.scheme.fields) == 1 else ""
+        return (
+            "The prompt has a `## System` and a `## User` section, and must make the model reply with a JSON object "
+            f"with the keys: {fields}{plain}.\nInputs that it may use: {', '.join('{{' + it + '}}' for it in inputs)}."
+        )
+
+    def grade_open(self, template: Prompt, rows: Sequence[examples.Row]) -> list[Graded]:
         return self.evaluator.grade(template, rows, self.draw)
 
     def locate(self, name: str) -> Path:

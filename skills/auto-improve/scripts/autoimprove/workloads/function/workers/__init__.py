@@ -16,6 +16,11 @@ Orders that record all that a caller could observe, off the clock:
     observing.calls    steps, watch, seconds              Append a line to `to` for each step -> done, state
     faces.prepare, faces.read                             Read the public face of every result, to time that
 
+Orders for a function that answers or scores the rows of an eval set:
+
+    answering.parameters   function                -> required (by name; `**` takes any)
+    answering.calls        start, seconds, alone   Start these calls, and wait a little for any to end -> done
+
 Orders for the input generator, a worker that only ever holds the original:
 
     generate    generator, seed, calls, slices, seconds, bytes, to, for   -> files, counts
