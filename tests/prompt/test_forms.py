@@ -6,6 +6,7 @@ import pytest
 from autoimprove.errors import Failure
 from autoimprove.workloads.prompt import examples
 from autoimprove.workloads.prompt.examples import Row
+from autoimprove.workloads.prompt.grading import Scheme
 from autoimprove.workloads.prompt.scorers import Scorer
 from autoimprove.workloads.prompt.template import Template
 
@@ -47,6 +48,13 @@ def test_files_as_people_save_them_give_the_same_rows(tmp_path, name, text):
 def test_a_bad_row_names_its_line(name, text):
     with pytest.raises(Failure, match=f"{name}:3: "):
         examples.parse(text.encode(), name)
+
+
+def test_a_row_of_sums_is_no_example_and_an_error_cell_is_no_answer():
+    found = examples.parse(b'id,text,expected_sum\n1,total,12\n2,b,#N/A\nTotal,,"1,200.5"', "rows.csv")
+    assert [row.inputs["text"] for row in found.rows] == ["total", "b"]
+    with pytest.raises(Failure, match=r"rows\.csv:3: .* a spreadsheet's error"):
+        Scheme(found, {}, {})
 
 
 def test_the_user_names_the_columns_that_hold_answers():
@@ -159,6 +167,8 @@ def test_values_are_filled_in_one_pass_and_stay_text():
         ("set", "a, b", ["a"], 0),
         ("set", "Paris, France", ["paris, france"], 1),
         ("exact", "a, b", ["b", "a"], 1),
+        ("exact", "Can\u2019t \uff50ay", "can't pay", 1),
+        ("set", '["\u201ca\u201d"]', ['"a"'], 1),
         ("f1", "the red cat", "A cat, red.", 2 / 3),
     ],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from fake_models import KEY, Answer
 
-from autoimprove.errors import BudgetSpent
+from autoimprove.errors import BudgetSpent, Failure
 from autoimprove.models import Denied, Model, ModelFailure, Outage, Request, Settings, Usage, Wallet, each, find_json
 
 every_provider = pytest.mark.parametrize("name", ["claude-haiku-4-5", "gpt-5-mini", "gemini-flash-latest"])
@@ -117,6 +117,12 @@ def test_models_toml_gives_the_default_prices_and_parameters(serve, monkeypatch)
     assert server.calls[0].body["seed"] == 7
     monkeypatch.setenv("AUTORESEARCH_MODEL", "from-environment")
     assert (Model().name, Model("given").name) == ("from-environment", "given")
+
+
+def test_a_misspelt_key_in_models_toml_is_named(serve):
+    Path("models.toml").write_text('default-model = "m"\n[unrelated]')
+    with pytest.raises(Failure, match="`default-model` is not a known key"):
+        Settings.load()
 
 
 def test_the_cap_holds_with_calls_in_flight(serve):

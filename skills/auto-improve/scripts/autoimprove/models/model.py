@@ -7,7 +7,6 @@ import itertools
 import os
 import random
 import re
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from autoimprove import extras
+from autoimprove import extras, progress
 from autoimprove.errors import Failure
 from autoimprove.models.batch import pause
 from autoimprove.models.calls import LIMIT_NAMES, Denied, FailedAttempt, Invalid, Outage, Reply, Request, Usage
@@ -81,7 +80,7 @@ class Model:
         self._parameters: dict[str, Any] = settings.parameters.get(self.name) or settings.parameters.get(self.id, {})
         address = os.environ.get(self._facts.address_variable, "")
         self.identity = msgspec.json.encode([self.provider, self.id, address, self._parameters])  # for cache keys
-        self.on_retry: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
+        self.on_retry: Callable[[str], object] = progress.say
         self._send: Callable[[Request], Reply] | None = None
         self._last_answer = self._last_notice = float("-inf")
 

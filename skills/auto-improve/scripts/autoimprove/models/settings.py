@@ -1,5 +1,6 @@
 """models.toml: the default model, prices and request parameters."""
 
+import difflib
 import os
 import tomllib
 from pathlib import Path
@@ -33,6 +34,10 @@ class Settings(msgspec.Struct):
         try:
             data = tomllib.loads(text)
             limits.check_depth(data, path)
+            # Other keys are let be, since a project may have a models.toml of its own.
+            for key in data.keys() - set(cls.__struct_fields__):
+                for meant in difflib.get_close_matches(key.lower(), cls.__struct_fields__):
+                    raise Failure(f"{path}: `{clip(key)}` is not a known key", f"did you mean `{meant}`?")
             return msgspec.convert(data, cls)
         except RecursionError:
             raise limits.too_deep(path) from None

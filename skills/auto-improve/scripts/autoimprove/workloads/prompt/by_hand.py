@@ -95,7 +95,7 @@ class Scoring:
         self.prompt, self.say, self.to_study = terms.prompt, say, bool(run)
         self.scheme = Scheme(found, terms.weights, terms.scorers)
         context = run.context if run else here(terms)
-        self.evaluator = Evaluator(terms, found, self.scheme, self.wallet, settings, Cache(cached), context, say)
+        self.evaluator = Evaluator(terms, found, self.scheme, self.wallet, settings, Cache(cached), context)
         if found.skipped:
             say(f"rows left out because they have no expected value: {found.skipped}")
         if unweighted := [field for field in found.fields if terms.weights and field not in terms.weights]:

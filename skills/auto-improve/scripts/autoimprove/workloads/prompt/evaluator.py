@@ -1,10 +1,10 @@
 """Send rows through a prompt and mark the replies."""
 
 import contextlib
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from autoimprove import progress
 from autoimprove.brief.prompt import PromptSpec
 from autoimprove.errors import Misuse
 from autoimprove.models import Invalid, Model, Reply, Settings, Wallet, each
@@ -17,8 +17,6 @@ from autoimprove.workloads.prompt.replies import read
 from autoimprove.workloads.prompt.scorers import Scorer
 from autoimprove.workloads.prompt.template import Prompt, Template
 from autoimprove.workloads.prompt.user_code import UserCode
-
-PROGRESS_SECONDS = 5  # a quicker evaluation needs no progress line
 
 
 class ModelCall:
@@ -67,14 +65,14 @@ class Evaluator:
         settings: Settings,
         replies: cache.Cache,
         context: Context | None,
-        progress: Callable[[str], None],
     ) -> None:
         """The `context` is needed only where the terms name a function."""
-        self.scheme, self.replies, self.progress, self._context = scheme, replies, progress, context
+        self.scheme, self.replies, self._context = scheme, replies, context
         self.model = responder(terms, examples, wallet, settings, replies, context)
         self._rubric_model = Model(terms.rubric_model or terms.model, wallet, settings, terms.concurrency)
         self._code = context and UserCode(context, terms.concurrency)
 
+    @progress.step("scoring")
     def grade(self, prompt: Prompt, rows: Sequence[Row], draw: str = "") -> list[Graded]:
         """Replies are reused within a `draw`, and sampled afresh in another."""
         prompt.check(rows)
@@ -95,28 +93,21 @@ class Evaluator:
 
     def _ask(self, prompt: Prompt, rows: dict[bytes, Row]) -> dict[bytes, Reply]:
         done: dict[bytes, Reply] = {}
-        last_report = time.monotonic()
 
         def work(key: bytes) -> None:
-            nonlocal last_report
-            self._check_time()
+            if self._context:
+                self._context.seconds_left()
             try:
                 done[key] = ask(rows[key])
             except Invalid as refusal:
                 raise Invalid(f"{rows[key].place}: {refusal.message}", refusal.next_step) from None
             self.replies.put(key, done[key])
-            if time.monotonic() - last_report > PROGRESS_SECONDS:
-                last_report = time.monotonic()
-                self.progress(f"{len(done)} of {len(rows)} rows")
+            progress.count(len(done), len(rows), "rows")
 
         if rows:
             with self.model.answering(prompt, list(rows.values())) as ask:
                 each(work, list(rows), self.model.concurrency)
         return done
-
-    def _check_time(self) -> None:
-        if self._context:
-            self._context.seconds_left()
 
     def _read(self, row: Row, reply: Reply, cached: bool) -> Graded:
         answer, error = read(reply, self.scheme.fields)

@@ -18,10 +18,13 @@ NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 AMOUNT = re.compile(rf"([-+]?)([$€£¥₹]?) ?([-+]?[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d+)?|{NUMBER}) ?([$€£¥₹]?)")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"  # Thai, Japanese and Chinese, where a character stands in for a word
 WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+# Full-width letters and digits, curly quotes and the minus sign, as plain ASCII.
+PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("\u2018\u2019\u201c\u201d\u2212", "''\"\"-")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
 
 
 def folded(value: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", as_text(value)).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", as_text(value)).casefold().translate(PLAIN).split())
 
 
 def words(value: object) -> list[str]:
@@ -31,7 +34,7 @@ def words(value: object) -> list[str]:
 def _typed(value: Any) -> Any:
     """What a string spells, since a CSV cell or a model may give "3" for 3."""
     try:
-        return json.loads(folded(value)) if isinstance(value, str) else value
+        return json.loads(" ".join(value.casefold().split())) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
 
@@ -46,7 +49,7 @@ class Amount(NamedTuple):
 
 
 def _amount(value: Any) -> Amount | None:
-    if not (match := AMOUNT.fullmatch(folded(value).replace("\N{MINUS SIGN}", "-"))):
+    if not (match := AMOUNT.fullmatch(folded(value))):
         return None
     sign, before, digits, after = match.groups()
     number = Decimal(digits.replace(",", ""))
@@ -127,6 +130,8 @@ class Scorer(NamedTuple):
     def check(self, expected: Any, place: str) -> None:
         """Refuse an expected value that no reply could match, or that every reply would."""
         try:
+            if SPREADSHEET_ERROR.fullmatch(as_text(expected)):
+                raise ValueError("it is a spreadsheet's error")
             if self.kind == "number" and expected is not None and _amount(expected) is None:
                 raise ValueError("it is not a number such as 1200.5, 1,200.50 or $12")
             if self.kind in ("contains", "regex") and self.score(expected, ""):

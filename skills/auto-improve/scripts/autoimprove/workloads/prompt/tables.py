@@ -17,6 +17,7 @@ from autoimprove.errors import Failure
 Lines = Iterator[tuple[int, list[str]]]  # cells, with the line that they start on
 Records = Iterator[tuple[int, Any]]
 IsOutput = Callable[[str], bool]
+TOTALS = re.compile(r"(?i)(grand |sub)?totals?:?( +[^\sa-z]+)+")  # a row of sums, with its cells joined
 TITLE_LINES = 30  # the most above a header
 
 
@@ -76,7 +77,7 @@ def _records(lines: Lines, name: str) -> Records:
     width = max(index for index, column in enumerate(header, 1) if column)
     for line, untrimmed in lines:
         cells = [cell.strip() for cell in untrimmed]
-        if not any(cells) or cells == header:
+        if not any(cells) or cells == header or ("" in cells[:width] and TOTALS.fullmatch(" ".join(cells).strip())):
             continue
         if len(cells) < width or any(cells[len(header) :]):
             raise Failure(f"{name}:{line}: this row has {len(cells)} cells and the header has {width}", "mend that row")

@@ -52,9 +52,7 @@ class PromptWorkload:
         self.wallet = Wallet(cap, lambda usd: context.spend(usd) if usd else None)
         self.terms = workload if workload.call else replace(workload, model=self.settings.default_model)
         scheme = self.sealed_scheme if context.holdout else self.scheme
-        self.evaluator = Evaluator(
-            self.terms, self.examples, scheme, self.wallet, self.settings, Cache(), context, context.say
-        )
+        self.evaluator = Evaluator(self.terms, self.examples, scheme, self.wallet, self.settings, Cache(), context)
         self.model = self.evaluator.model
         self.original = self.template(context.original)
         self.split = split(self.scheme.counted(self.examples.rows), self.original.fields, blind)
