@@ -1,27 +1,22 @@
-"""Commands that judge the target, end the run, or tidy up after it."""
+"""Commands that judge the target, or take a keep back."""
 
-import os
 import sys
 from pathlib import Path
 
 import click
 
-from autoimprove import extras
-from autoimprove.cli.inspect import run_option
 from autoimprove.cli.shell import emit, json_option, progress
-from autoimprove.errors import Misuse
-from autoimprove.project import git
-from autoimprove.report import final, screens
+from autoimprove.report import screens
 from autoimprove.report.figures import View
+from autoimprove.report.results import write_results
 from autoimprove.run import background, ratchet, runs
-from autoimprove.run import finish as ending
-from autoimprove.run.session import Session, on, opened
+from autoimprove.run.session import Session, opened
 from autoimprove.run.store import Store
 
 foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, even if the judge is slow.")
 
 
-def _detach_if_slow(store: Store, foreground: bool) -> None:
+def detach_if_slow(store: Store, foreground: bool) -> None:
     if not foreground and background.is_slow(store.run):
         progress(
             "this judge is slow: if the shell gives up, it carries on, and `auto-improve status --wait` collects it"
@@ -56,14 +51,14 @@ def try_(
         raise click.UsageError("--slots is for a round on this machine: --candidates without --ray.")
     if ray == "":
         raise click.UsageError("--ray needs the head node's HOST:PORT, or auto.")
-    _detach_if_slow(runs.find(Path.cwd()), foreground)
+    detach_if_slow(runs.find(Path.cwd()), foreground)
     with opened(Path.cwd(), "try", progress) as session:
         if candidates or ray:
             view = _round(session, note or "", candidates, usd, ray, slots)
         else:
             made = (ratchet.attempt_fix if fix else ratchet.attempt)(session, note or "", usd)
             view = screens.tried(session.store, made, session.store.unseen_feedback())
-        final.write_results(session.store)
+        write_results(session.store)
         emit(*view)
 
 
@@ -92,67 +87,5 @@ def undo(after: int | None) -> None:
 
     with opened(Path.cwd(), "undo") as session:
         undone = take_back(session, after)
-        final.write_results(session.store)
+        write_results(session.store)
         emit(*screens.undone(session.store, undone))
-
-
-def _may_ask_for_a_passphrase(store: Store) -> bool:
-    """Which a detached process could not do, since it has no terminal."""
-    repository = git.holder(store.root, store.run.targets[0])
-    return bool(repository and os.isatty(0) and git.signs_commits(repository))
-
-
-def _end_image_run(store: Store) -> View:
-    extras.need("image")
-    from autoimprove.illustrate import driver
-
-    return driver.end(store)
-
-
-@click.command()
-@click.option("--commit", is_flag=True, help="If the gain holds, commit the target alone, with the figures.")
-@run_option
-@foreground_option
-@json_option
-def finish(commit: bool, run_id: str | None, foreground: bool) -> None:
-    """Compare original and final on the holdout, and write the report."""
-    store = runs.to_end(Path.cwd(), run_id, "finish")
-    if not store.run.targets and commit:
-        raise Misuse(f"run {store.id} is an image run, with nothing to commit", "leave out --commit, or add --run ID")
-    if not store.run.targets:
-        emit(*_end_image_run(store))
-        return
-    _detach_if_slow(store, foreground or (commit and _may_ask_for_a_passphrase(store)))
-    with on(store, "finish", progress) as session:
-        ending.finish(session)
-        try:
-            if commit:
-                ending.commit(session, final.commit_message(store))
-        finally:  # the report does not depend on the commit
-            view = final.publish(store)
-        emit(*view)
-
-
-@click.command()
-@run_option
-@json_option
-def abort(run_id: str | None) -> None:
-    """End the run and put the original back."""
-    store = runs.to_end(Path.cwd(), run_id, "abort")
-    if store.run.targets:
-        emit(*final.publish(ending.abort(store.root, store.id)))
-    else:
-        emit(*_end_image_run(store))
-
-
-@click.command()
-@json_option
-def clean() -> None:
-    """Free what ended runs no longer need.
-
-    That is their copies of this project, and stale copies in the cache. Ledgers, reports and open runs are kept.
-    """
-    from autoimprove.run.clean import clean
-
-    freed = clean(Path.cwd())
-    emit({"freed_bytes": freed, "next": ""}, f"freed {freed / 1e6:,.1f} MB")

@@ -1,4 +1,4 @@
-"""What is asked of git. Only `commit`, `take_back` and the worktree functions change anything."""
+"""What is asked of git. Only `commit`, `take_back`, `add_branch` and the worktree functions change anything."""
 
 import functools
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autoimprove.errors import Failure
+from autoimprove.version import FileState
 
 
 class Head(NamedTuple):
@@ -34,7 +35,7 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _run(root: Path, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, str]:
+def _run(root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> tuple[int, bytes, str]:
     """Git keeps our terminal, so that a signing key can ask for its passphrase."""
     try:
         from git import Git
@@ -46,8 +47,9 @@ def _run(root: Path, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes, s
         source.seek(0)
         command = getattr(Git(root), arguments[0])
         options = {"with_exceptions": False, "stdout_as_string": False, "strip_newline_in_stdout": False}
+        environment = _environment() | ({"GIT_INDEX_FILE": str(index)} if index else {})
         result: tuple[int, bytes, str] = command(
-            *arguments[1:], istream=source, env=_environment(), with_extended_output=True, **options
+            *arguments[1:], istream=source, env=environment, with_extended_output=True, **options
         )
     return result
 
@@ -56,8 +58,8 @@ def _failed(command: str, printed: str) -> Failure:
     return Failure(f"git {command} failed:\n{printed.strip()[-2000:]}", "mend that, then run the command again")
 
 
-def _read(root: Path, *arguments: str, stdin: bytes = b"") -> str:
-    code, output, errors = _run(root, *arguments, stdin=stdin)
+def _read(root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
+    code, output, errors = _run(root, *arguments, stdin=stdin, index=index)
     if code:
         raise _failed(arguments[0], output.decode(errors="replace") + errors)
     return os.fsdecode(output)
@@ -209,6 +211,32 @@ def commit(root: Path, paths: list[str], message: str) -> None:
         if new:
             _run(root, "reset", "--quiet", *_only(new))
         raise
+
+
+def add_branch(root: Path, name: str, parent: str, series: list[tuple[str, dict[str, FileState]]]) -> None:
+    """Of commits on top of `parent`, each given by its message and by the files in which it differs from `parent`."""
+    tip, signing = parent, ["--gpg-sign"] * signs_commits(root)
+    # Where the file system's modes mean nothing, a file keeps the one that git has for it.
+    has_modes = _run(root, "config", "--bool", "core.fileMode")[1].strip() != b"false"
+    fixed_modes = {} if has_modes else blobs(root, parent)
+    with tempfile.TemporaryDirectory() as folder:
+        index = Path(folder, "index")
+        for message, files in series:
+            _read(root, "read-tree", parent or "--empty", index=index)
+            for path, state in files.items():
+                _stage(root, index, path, state, fixed_modes.get(path))
+            tree = _read(root, "write-tree", index=index).strip()
+            tip = _read(root, "commit-tree", *signing, *["-p", tip] * bool(tip), tree, stdin=message.encode()).strip()
+    _read(root, "branch", "--", name, tip)
+
+
+def _stage(root: Path, index: Path, path: str, state: FileState, old: Blob | None) -> None:
+    if state.data is None:
+        _read(root, "update-index", "--force-remove", "--", path, index=index)
+        return
+    blob = _read(root, "hash-object", "-w", "--stdin", f"--path={path}", stdin=state.data).strip()
+    mode = old.mode if old else "100755" if state.mode & 0o100 else "100644"
+    _read(root, "update-index", "--add", "--replace", "--cacheinfo", mode, blob, path, index=index)
 
 
 def take_back(root: Path, made: str, parent: str, paths: list[str]) -> None:

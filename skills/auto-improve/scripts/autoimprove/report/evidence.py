@@ -2,6 +2,7 @@
 
 import re
 
+from autoimprove.run import changes
 from autoimprove.run.records import Outcome, Try
 from autoimprove.run.store import Store
 
@@ -16,15 +17,14 @@ def outcome_of(store: Store) -> Outcome:
 
 def final_tries(store: Store) -> list[Try]:
     """The kept tries that are part of the version left in place."""
-    outcome, kept = outcome_of(store), store.kept()
-    last = max((made.number for made in kept if made.candidate == outcome.version), default=0)
-    return [made for made in kept if made.number <= last and outcome.is_applied]
+    outcome = outcome_of(store)
+    return changes.keeps_in(store, outcome.version) if outcome.is_applied else []
 
 
 def fates(store: Store) -> dict[int, str]:
     """What has become of each keep: kept, undone, replaced, dropped, failed-holdout or not-delivered."""
     outcome = store.run.outcome
-    delivered = {made.number for made in final_tries(store)} if outcome else set()
+    delivered = {made.number for made in changes.keeps_in(store, outcome.version)} if outcome else set()
 
     def fate(number: int) -> str:
         if not outcome or number in delivered:
@@ -58,11 +58,21 @@ def _without_figures(note: str) -> str:
     return re.sub(r"\d[\d.,]*", "N", note)
 
 
+def has_holdout(store: Store) -> bool:
+    brief = store.run.brief
+    return bool(brief.holdout.inputs or brief.holdout.command or brief.workload.record)
+
+
+def is_sampled(store: Store) -> bool:
+    """Whether the gain is an estimate, not an exact number."""
+    verdict = outcome_of(store).verdict
+    return bool(verdict and verdict.interval and verdict.interval[0] != verdict.interval[1])
+
+
 def caveats(store: Store) -> list[str]:
     outcome, brief = outcome_of(store), store.run.brief
     notes = [*outcome.notes, *judges_notes(store)]
-    has_holdout = brief.holdout.inputs or brief.holdout.command or brief.workload.record
-    if outcome.verdict and brief.runs_code and not has_holdout:
+    if outcome.verdict and brief.runs_code and not has_holdout(store):
         notes.append("the brief has no holdout, so this is the weaker check: the same judge on new secret seeds")
     if outcome.is_applied and brief.oracle.must_keep:
         notes.append("the oracle checks wording, not meaning: read the result before you use it")

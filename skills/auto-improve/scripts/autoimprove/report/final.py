@@ -1,14 +1,18 @@
-"""The report of an ended run, its `results.tsv`, its patch and its commit message."""
+"""The report of an ended run, and the files that it leaves in its folder."""
 
 import os
 import re
-from typing import Any
+
+import msgspec
 
 from autoimprove.files import write_atomically
-from autoimprove.report import evidence, figures, screens
+from autoimprove.report import evidence, figures, pull_request, screens, shares
 from autoimprove.report.figures import View
+from autoimprove.report.markdown import bullets, fenced, literal, table
 from autoimprove.report.page import document
-from autoimprove.run import budget
+from autoimprove.report.pull_request import commit_message as commit_message
+from autoimprove.report.results import write_results as write_results
+from autoimprove.run import budget, changes
 from autoimprove.run.store import Store
 
 HEADLINES = {
@@ -20,7 +24,6 @@ HEADLINES = {
     "no-image": "no image showed the subject",
     "carried": "carried into a new run",
 }
-COLUMNS = ("try", "verdict", "reason", "gain", "low", "high", "before", "after", "seconds", "usd", "note")
 
 
 def publish(store: Store) -> View:
@@ -32,12 +35,21 @@ def publish(store: Store) -> View:
     if patch:
         write_atomically(patch_file, patch)
     notes, checked = evidence.caveats(store), evidence.checked(store)
-    lines = [_headline(store), *map(figures.indented, notes), *screens.checked_lines(checked, in_full=True)]
-    lines.append(_effort(store))
+    delivered = changes.delivered(store)
+    lines = [_headline(store), *shares.lines(delivered), *map(figures.indented, notes)]
+    lines += [*screens.checked_lines(checked, in_full=True), _effort(store)]
     if patch and not outcome.is_applied:
         lines.append(f"what had been kept is in {os.path.relpath(patch_file)}")
     if outcome.commit:
         lines.append(f"committed as {outcome.commit}")
+    if outcome.branch:
+        lines.append(f"the branch {outcome.branch} has a commit for each change; your checkout is as it was")
+    description = store.folder / "pull-request.md" if delivered else None
+    if description:
+        write_atomically(description, pull_request.description(store).encode(errors="replace"))
+        is_uncommitted = run.first_commit and len(delivered) > 1 and not (outcome.commit or outcome.branch)
+        offer = "; `auto-improve finish --branch NAME` commits each change on a new branch" if is_uncommitted else ""
+        lines.append(f"a description for reviewers is in {description.name}{offer}")
     verdict, page = outcome.verdict, document.write_report(store)
     lines.append(f"the chart and every try are in {page.name}, beside the report")
     data = {
@@ -46,6 +58,10 @@ def publish(store: Store) -> View:
         "report": str(report),
         "page": str(page),
         "patch": str(patch_file) if patch else None,
+        "pull_request": str(description) if description else None,
+        "changes": msgspec.to_builtins(delivered),
+        "dropped": outcome.dropped,
+        "branch": outcome.branch or None,
         "commit": outcome.commit or None,
         "notes": notes,
         "checked": checked,
@@ -69,73 +85,28 @@ def _effort(store: Store) -> str:
     return f"kept {len(store.kept())} of {store.count()} tries; used {budget.usage(store)}"
 
 
-def _literal(text: str) -> str:
-    """Markdown shows this as it was typed."""
-    return re.sub(r"([\\`*_\[\]<>|&~#!$])", r"\\\1", figures.one_line(text))
-
-
-def _fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def _markdown(store: Store, patch: bytes) -> str:
     run, verdict, tries = store.run, evidence.outcome_of(store).verdict, store.tries()
-    parts = [f"# {_literal(run.goal) or 'Run ' + store.id}", f"**{_literal(_headline(store))}**"]
-    if verdict and verdict.interval and verdict.interval[0] != verdict.interval[1]:
+    parts = [f"# {literal(run.goal) or 'Run ' + store.id}", f"**{literal(_headline(store))}**"]
+    if verdict and evidence.is_sampled(store):
         parts.append(
             f"The gain and its 95% interval come from {verdict.samples} new paired samples of the original and the "
             "final version, on inputs that no try has seen."
         )
     for note in evidence.caveats(store):
-        parts.append(_fenced(note) if "\n" in note else f"Note: {_literal(note.removesuffix('.'))}.")
-    parts.append(f"Budget: {_literal(_effort(store))}.")
+        parts.append(fenced(note) if "\n" in note else f"Note: {literal(note.removesuffix('.'))}.")
+    parts.append(f"Budget: {literal(_effort(store))}.")
+    if delivered := changes.delivered(store):
+        parts += ["## Changes", shares.markdown(delivered)]
     if checked := evidence.checked(store):
-        parts += ["## Checked", _bullets([_literal(item) for item in checked])]
+        parts += ["## Checked", bullets([literal(item) for item in checked])]
     parts.append("## Tries")
     rows = [
-        f"| {t.number} | {screens.standing(t)} | {t.verdict.reason} "
-        f"| {_literal(figures.gain(t.verdict))} | {_literal(screens.idea(t))} |"
-        for t in tries
+        [str(t.number), screens.standing(t), t.verdict.reason, figures.gain(t.verdict), screens.idea(t)] for t in tries
     ]
-    parts.append("\n".join(["| Try | Verdict | Reason | Gain | Note |", "|---|---|---|---|---|", *rows]))
-    parts += [f"Try {t.number}:\n\n{_fenced(t.verdict.why)}" for t in tries if t.verdict.why]
+    parts.append(table(["Try", "Verdict", "Reason", "Gain", "Note"], rows))
+    parts += [f"Try {t.number}:\n\n{fenced(t.verdict.why)}" for t in tries if t.verdict.why]
     if patch:
         title = "## Diff" if evidence.outcome_of(store).is_applied else "## Diff (not applied)"
-        parts += [title, _fenced(patch.decode(errors="replace"), "diff")]
+        parts += [title, fenced(patch.decode(errors="replace"), "diff")]
     return "\n\n".join(parts) + "\n"
-
-
-def write_results(store: Store) -> None:
-    rows = ["\t".join(COLUMNS)]
-    for made in store.tries():
-        row: dict[str, Any] = screens.try_data(made) | {"note": screens.idea(made)}
-        row["low"], row["high"] = row["interval"] or (None, None)
-        rows.append("\t".join(_cell(row[column]) for column in COLUMNS))
-    write_atomically(store.folder / "results.tsv", "\n".join([*rows, ""]).encode())
-
-
-def _cell(value: str | float | None) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else f"{value:.6g}"
-    text = figures.one_line(value)
-    # A spreadsheet would run the first four as a formula, and take a quote as the start of a longer cell.
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
-
-
-def commit_message(store: Store) -> str:
-    run = store.run
-    measured = _headline(store).removeprefix("improved: ")
-    parts = [
-        figures.one_line(run.goal, 72) or f"Improve {', '.join(run.targets)}",
-        f"Measured afresh against the original: {measured}.",
-        _bullets([figures.one_line(made.note) for made in evidence.final_tries(store)]),
-    ]
-    for title, items in (("Checked", evidence.checked(store)), ("Notes", evidence.judges_notes(store))):
-        if items:
-            parts.append(f"{title}:\n{_bullets(items)}")
-    return "\n\n".join(parts) + "\n"
-
-
-def _bullets(items: list[str]) -> str:
-    return "\n".join(f"- {figures.indented(item).lstrip()}" for item in items)

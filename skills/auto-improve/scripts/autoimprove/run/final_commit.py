@@ -4,10 +4,11 @@ from pathlib import Path
 
 from autoimprove.errors import Failure, Refused
 from autoimprove.project import git
-from autoimprove.run import commits, recheck, watch
+from autoimprove.run import changes, commits, recheck, watch
 from autoimprove.run.records import Outcome
 from autoimprove.run.session import Session
-from autoimprove.version import Version
+from autoimprove.run.store import Store
+from autoimprove.version import FileState, Version
 from autoimprove.wording import listing
 
 NOT_COMMITTED = "the gain holds, but nothing was committed"
@@ -15,14 +16,8 @@ NOT_COMMITTED = "the gain holds, but nothing was committed"
 
 def commit(session: Session, outcome: Outcome, message: str) -> None:
     store = session.store
-    repository, _ = commits.locate(store.root, store.run.targets)
-    if not repository:
-        session.say("nothing was committed: this is not a git repository, or git is not installed")
+    if not (repository := _ready_repository(session, outcome, "--commit")):
         return
-    session.require_unmoved()
-    if session.on_disk().id != outcome.version:
-        raise Failure("the target has been edited since the run ended", "commit it by hand")
-    _require_passes(session, outcome, repository)
     paths, parent = _paths(session, outcome, repository), store.run.last_commit or ""
     again = f"run `auto-improve finish --commit --run {store.number}`"
     if git.head(repository, paths).commit != parent or session.on_disk().id != outcome.version:
@@ -43,6 +38,48 @@ def commit(session: Session, outcome: Outcome, message: str) -> None:
     store.save()
 
 
+def branch(session: Session, outcome: Outcome, name: str, messages: list[str]) -> None:
+    """A commit for each change that HEAD lacks. The checkout and the index stay as they are, so no hook runs."""
+    store = session.store
+    if not (repository := _ready_repository(session, outcome, f"--branch {name}")):
+        return
+    paths, committed = _paths(session, outcome, repository), commits.last_committed(store)
+    series = [
+        (message, _files(store, repository, paths, store.version(change.version)))
+        for change, message in zip(changes.delivered(store), messages, strict=True)
+        if change.tries[-1] > committed and not outcome.commit
+    ]
+    if not series:
+        raise Refused("refused: the result has been committed already", "`git branch NAME` makes a branch of it")
+    try:
+        git.add_branch(repository, name, store.run.last_commit or "", series)
+    except Failure as failure:
+        fix = f"mend that, then run `auto-improve finish --branch NAME --run {store.number}`"
+        raise Failure(f"{NOT_COMMITTED}: {failure.message}", fix) from None
+    outcome.branch = name
+    store.save()
+
+
+def _files(store: Store, repository: Path, paths: list[str], version: Version) -> dict[str, FileState]:
+    """By path in the repository: the files that the result commits, and those that only this version changes."""
+    changed = commits.floor(store).changed(version)
+    names = commits.locate(store.root, [*version.files, *store.on_disk().files])[1]
+    wanted = {path: version.state(name) for path, name in names.items() if path in paths or name in changed}
+    return {path: state for path, state in wanted.items() if not (repository / path).is_symlink()}
+
+
+def _ready_repository(session: Session, outcome: Outcome, option: str) -> Path | None:
+    repository, _ = commits.locate(session.store.root, session.store.run.targets)
+    if not repository:
+        session.say("nothing was committed: this is not a git repository, or git is not installed")
+        return None
+    session.require_unmoved()
+    if session.on_disk().id != outcome.version:
+        raise Failure("the target has been edited since the run ended", "commit it by hand")
+    _require_passes(session, outcome, repository, option)
+    return repository
+
+
 def _paths(session: Session, outcome: Outcome, repository: Path) -> list[str]:
     """Of a folder, the files that differ from HEAD, less untracked ones that the run left alone."""
     store, result = session.store, session.store.version(outcome.version)
@@ -54,7 +91,7 @@ def _paths(session: Session, outcome: Outcome, repository: Path) -> list[str]:
     return sorted(path for path, name in targets.items() if path in (differing if name in added else edited))
 
 
-def _require_passes(session: Session, outcome: Outcome, repository: Path) -> None:
+def _require_passes(session: Session, outcome: Outcome, repository: Path, option: str) -> None:
     store, run = session.store, session.store.run
     was_all_committed = run.surroundings.keys() <= watch.own_files(store)
     if run.last_commit == run.first_commit and was_all_committed:
@@ -66,7 +103,7 @@ def _require_passes(session: Session, outcome: Outcome, repository: Path) -> Non
     if broken:
         raise Refused(
             f"{NOT_COMMITTED}: the result fails the oracle on the tree that it would be committed to\n{broken.why}",
-            f"commit what it needs and run `auto-improve finish --commit --run {store.number}`, "
+            f"commit what it needs and run `auto-improve finish {option} --run {store.number}`, "
             f"or go on with {commits.carry_command(store)}",
         )
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges.base import Verdict
-from autoimprove.run import budget, commits, lock, open_runs, runs, watch
-from autoimprove.run.records import Outcome
+from autoimprove.run import budget, changes, commits, lock, open_runs, runs, watch
+from autoimprove.run.records import Outcome, Try
 from autoimprove.run.session import Session, on
 from autoimprove.run.store import Store
 from autoimprove.version import Version
@@ -18,12 +18,38 @@ def finish(session: Session) -> Outcome:
     if session.store.run.outcome:
         return session.store.run.outcome
     watch.require_intact(session.store)
-    return close(session, _on_holdout(session))
-
-
-def _on_holdout(session: Session) -> Outcome:
-    store, kept = session.store, session.store.kept()
+    kept = session.store.kept()
     outcome = Outcome(outcome="no-improvement", version="")
+    # One prompt's examples cost money, and are too few to show that a change does nothing.
+    if len(kept) > 1 and not session.store.run.brief.is_prompt:
+        _conclude_pruned(session, kept, outcome)
+    if not outcome.version:
+        _conclude_kept(session, kept, outcome)
+    return close(session, outcome)
+
+
+def _conclude_pruned(session: Session, kept: list[Try], outcome: Outcome) -> None:
+    """Fills in the outcome if some changes can go and the rest hold on the holdout."""
+    from autoimprove.run.prune import prune
+
+    steps, outcome.notes = prune(session, changes.steps_of(session.store, kept))
+    if not (dropped := [made for made in kept if not any(made in step.tries for step in steps)]):
+        return
+    session.say("comparing the original with the changes that contribute on the holdout")
+    try:
+        verdict = _conclude(session, steps[-1].after)
+    except Rejected:
+        return
+    if verdict.keep:
+        outcome.outcome, outcome.version, outcome.verdict = "improved", steps[-1].after.id, verdict
+        outcome.dropped, outcome.changes = [made.number for made in dropped], changes.summarize(session.store, steps)
+        outcome.notes += [f"dropped try {made.number} ({made.note}): it no longer contributes" for made in dropped]
+        outcome.notes += verdict.notes
+
+
+def _conclude_kept(session: Session, kept: list[Try], outcome: Outcome) -> None:
+    """Fills in the outcome for the latest kept version that is right."""
+    store = session.store
     for made in reversed(kept):
         session.say(f"comparing the original with try {made.number} on the holdout")
         try:
@@ -41,13 +67,13 @@ def _on_holdout(session: Session) -> Outcome:
         outcome.notes += outcome.verdict.notes
         if outcome.verdict.reason in OUTCOMES:
             outcome.outcome, outcome.version = OUTCOMES[outcome.verdict.reason], made.candidate
+            outcome.changes = changes.summarize(store, changes.steps_of(store, changes.keeps_in(store, made.candidate)))
             if made is not kept[-1]:
                 outcome.notes.append(f"fell back to try {made.number}, the latest kept version that is right")
         else:
             outcome.notes.append(f"the gain of try {made.number} did not hold when measured afresh")
         break
     outcome.version = outcome.version or store.keep_version(commits.floor(store))
-    return outcome
 
 
 def _conclude(session: Session, version: Version) -> Verdict:
@@ -89,6 +115,10 @@ def close(session: Session, outcome: Outcome) -> Outcome:
             outcome.notes.append(f"an edit that was never judged was set aside; `auto-improve show {saved}` has it")
         run.seconds = budget.seconds_used(run)
         run.outcome = outcome
+        if outcome.dropped:
+            run.incumbent = outcome.version
+            for made in session.store.kept():
+                session.store.mark(made, "dropped" if made.number in outcome.dropped else "")
     if run.targets:
         session.release()
         open_runs.unregister(session.store.root)
@@ -103,3 +133,13 @@ def commit(session: Session, message: str) -> None:
         from autoimprove.run import final_commit
 
         final_commit.commit(session, outcome, message)
+
+
+def branch(session: Session, name: str, messages: list[str]) -> None:
+    outcome = session.store.run.outcome
+    if not outcome or outcome.outcome != "improved":
+        session.say("no branch was made, since no gain was shown")
+    elif outcome.branch != name:
+        from autoimprove.run import final_commit
+
+        final_commit.branch(session, outcome, name, messages)

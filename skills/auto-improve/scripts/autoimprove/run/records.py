@@ -14,13 +14,28 @@ class Moment(Struct):
     boot: str
 
 
+class Change(Struct, kw_only=True):
+    """One part of a run's result."""
+
+    tries: list[int]
+    note: str
+    version: str  # the target with this change and those before it
+    share: float  # of the whole gain
+    added: int  # lines
+    removed: int
+    lines: dict[str, list[tuple[int, int]]]  # by file, the ranges of the result that it wrote
+
+
 class Outcome(Struct, kw_only=True):
     outcome: str  # improved, unproved, no-improvement, failed-holdout, aborted or carried
     version: str  # what the target was left as
     verdict: Verdict | None = None  # of the comparison on the holdout
     notes: list[str] = []
     failed: list[int] = []  # the kept tries that were wrong on the holdout
+    dropped: list[int] = []  # and those that no longer contributed
+    changes: list[Change] = []
     commit: str = ""
+    branch: str = ""  # with a commit for each change
     rewritten: str = ""  # the version that a commit hook made of `version`
 
     @property
