@@ -43,18 +43,20 @@ def gain(verdict: Verdict) -> str:
 
 def change(verdict: Verdict, metric: Metric) -> str:
     values = f"{amount(verdict.before, metric)} -> {amount(verdict.after, metric)}"
-    usual = _in_usual_terms(verdict.before, verdict.after, metric) if verdict.before and verdict.after else ""
-    return f"{metric.label} {values}, gain {gain(verdict)}" + (f" ({usual})" if usual else "")
+    return f"{metric.label} {values}, gain {gain(verdict)}{in_usual_terms(verdict, metric)}"
 
 
-def _in_usual_terms(before: float, after: float, metric: Metric) -> str:
+def in_usual_terms(verdict: Verdict, metric: Metric) -> str:
     """A percentage hides the size of a large speed-up, and misleads on a number that is a percentage itself."""
+    before, after = verdict.before, verdict.after
+    if not before or not after:
+        return ""
     if metric.name == "time" and before >= LARGE_SPEED_UP * after:
         ratio = before / after
-        return f"{ratio:,.{1 if ratio < 100 else 0}f}x as fast"
+        return f" ({ratio:,.{1 if ratio < 100 else 0}f}x as fast)"
     if re.search(ACCURACY, metric.printed) and 0 < min(before, after) <= max(before, after) <= 100:
         scale = 100 if max(before, after) <= 1 else 1
-        return f"{(after - before) * scale:+.1f} points"
+        return f" ({(after - before) * scale:+.1f} points)"
     return ""
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from autoimprove.brief.schema import FILE_METRICS
 from autoimprove.files import digest_of_file, read_text
 from autoimprove.redaction import redact
 from autoimprove.report import evidence, figures, shares
@@ -41,8 +42,9 @@ def messages_of_changes(store: Store) -> list[str]:
     changes, messages = delivered(store), []
     for number, change in enumerate(changes, 1):
         note = figures.one_line(change.note) or title(store)
-        subject = figures.one_line(note, 72)
-        whole = f"Change {number} of {len(changes)}, with about {change.share:.0%} of their gain:\n{_measured(store)}."
+        subject = figures.one_line(note.partition("; ")[0], 72)
+        whole = f"Change {number} of {len(changes)}, with about {change.share:.0%} of the gain.\n"
+        whole += f"Measured and checked together: {_measured(store)}."
         messages.append("\n\n".join([*dict.fromkeys([subject, note]), whole]) + "\n")
     return messages if len(messages) > 1 else [commit_message(store)]
 
@@ -56,27 +58,32 @@ def description(store: Store) -> str:
         "Notes": bullets([prose(note) for note in evidence.judges_notes(store)]),
         "To reproduce": _reproduction(store),
     }
-    parts = [f"# {literal(title(store))}", f"**{literal(_measured(store))}**", _method(store)]
+    parts = [f"# {literal(title(store))}", _result(store)]
     return "\n\n".join([*parts, *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)]) + "\n"
 
 
-def _method(store: Store) -> str:
-    brief, verdict = store.run.brief, evidence.outcome_of(store).verdict
-    workload = brief.workload
+def _result(store: Store) -> str:
+    metric, verdict = store.run.brief.metric, evidence.outcome_of(store).verdict
+    assert verdict and verdict.gain is not None
+    before, after = (figures.amount(value, metric) for value in (verdict.before, verdict.after))
+    usual = figures.in_usual_terms(verdict, metric)
+    text = f"**This takes {literal(metric.label)} from {before} to {after}, a gain of {verdict.gain:.1%}{usual}.**"
+    if verdict.interval and evidence.is_sampled(store):
+        low, high = verdict.interval
+        text += f" The 95% interval is {low:.1%} to {high:.1%}, from {verdict.samples} samples of both versions."
+    return f"{text} auto-improve measured that {_subject(store)}, after the changes had been chosen."
+
+
+def _subject(store: Store) -> str:
+    brief, workload = store.run.brief, store.run.brief.workload
+    if brief.metric.name in FILE_METRICS:
+        return f"in {code(listing(store.run.targets))}"
     if brief.is_prompt:
-        what = f"on held-out rows of {code(workload.eval_set)}"
-    elif not evidence.is_sampled(store) and not brief.metric.printed:
-        what = f"in {code(listing(store.run.targets))}"
-    elif workload.record:
-        what = f"for {code(workload.function)}, on held-out calls recorded from {code(workload.record)}"
-    else:
-        inputs = brief.holdout.inputs or workload.inputs
-        what = f"for {code(workload.function or workload.command)}"
-        what += f", on new inputs from {code(inputs)}" if inputs else ""
-    sampling = ""
-    if verdict and evidence.is_sampled(store):
-        sampling = f" The brackets hold the 95% interval from {verdict.samples} new samples of both versions."
-    return f"Measured by auto-improve {what}, after the changes were chosen.{sampling}"
+        return f"on rows of {code(workload.eval_set)}"
+    subject, inputs = f"for {code(workload.function or workload.command)}", brief.holdout.inputs or workload.inputs
+    if workload.record:
+        return f"{subject}, on held-out calls recorded from {code(workload.record)}"
+    return f"{subject}, on new inputs from {code(inputs)}" if inputs else subject
 
 
 def _oracle(store: Store) -> list[str]:
@@ -89,7 +96,7 @@ def _oracle(store: Store) -> list[str]:
         oracle.must_not and f"it does not hold {', '.join(map(code, oracle.must_not))}",
         *(f"{literal(name)} is at most {guard.limit * 100:g}% worse" for name, guard in store.run.brief.guards.items()),
     ]
-    return [item for item in items if isinstance(item, str)]
+    return [item for item in items if item and isinstance(item, str)]
 
 
 def _gaps(store: Store) -> list[str]:
@@ -97,13 +104,15 @@ def _gaps(store: Store) -> list[str]:
     is_code = brief.runs_code or brief.metric.name in ("complexity", "nodes")
     items = [
         is_code and not (brief.oracle.command or brief.holdout.command) and "the project's own tests were not run",
-        brief.runs_code and not evidence.has_holdout(store) and "inputs of any kind but the generator's",
+        brief.runs_code
+        and not evidence.has_holdout(store)
+        and "a holdout: the inputs were new, but of the kind that the search used",
         brief.runs_code and "any other machine, or other versions of the language and its libraries",
         brief.is_prompt and "any other model, and inputs unlike the eval set's",
         brief.oracle.must_keep and "meaning: only the wording was checked, so please read it",
         is_code and "readability and the project's style",
     ]
-    return [item for item in items if isinstance(item, str)]
+    return [item for item in items if item and isinstance(item, str)]
 
 
 def _reproduction(store: Store) -> str:

@@ -6,7 +6,7 @@ from autoimprove.run.records import Change
 from autoimprove.wording import listing
 
 METHOD = (
-    "A share is what that change gained on top of those above it, so it is a guide and depends on their order. "
+    "A share is what that change gained on top of those above it, so it is rough and depends on their order. "
     "Line numbers are the result's."
 )
 
@@ -16,7 +16,9 @@ def size(change: Change) -> str:
 
 
 def places(change: Change) -> str:
-    """A file has no line numbers if the change only deleted there, or if its lines have been rewritten since."""
+    """A file has no line numbers if the change only deleted there."""
+    if change.added and not any(change.lines.values()):
+        return "rewritten by a later change"
     files = []
     for name, ranges in change.lines.items():
         numbers = listing([str(first) if first == last else f"{first}-{last}" for first, last in ranges])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autoimprove.errors import Refused
 from autoimprove.project.layout import Project
 from autoimprove.project.scope import Scope
-from autoimprove.run import budget, commits, lock, ratchet, start
+from autoimprove.run import budget, changes, commits, lock, ratchet, start
 from autoimprove.run.records import Findings, Outcome, Try
 from autoimprove.run.rounds.merge import merge
 from autoimprove.run.session import Say, Session, on
@@ -101,7 +101,7 @@ def _judge(session: Session, old: Store, handover: Handover) -> tuple[Try | None
     because = f"not judged: it was in the target when run {old.number} was carried"
     with session.leaving_target_as(candidate, present if is_known else candidate, because) as saved:
         pass
-    ideas = "; ".join(made.note for made in old.kept())
+    ideas = "; ".join(changes.note_of(old, made) for made in old.kept())
     made = ratchet.attempt(session, f"from run {old.number}: {ideas}")
     if saved and session.incumbent == old.version(old.run.incumbent):
         session.put(present, because)

@@ -20,7 +20,7 @@ def finish(session: Session) -> Outcome:
     watch.require_intact(session.store)
     kept = session.store.kept()
     outcome = Outcome(outcome="no-improvement", version="")
-    # One prompt's examples cost money, and are too few to show that a change does nothing.
+    # A prompt's examples cost money, and are too few to show that a change does nothing.
     if len(kept) > 1 and not session.store.run.brief.is_prompt:
         _conclude_pruned(session, kept, outcome)
     if not outcome.version:
@@ -38,13 +38,16 @@ def _conclude_pruned(session: Session, kept: list[Try], outcome: Outcome) -> Non
     session.say("comparing the original with the changes that contribute on the holdout")
     try:
         verdict = _conclude(session, steps[-1].after)
-    except Rejected:
+    except Rejected as rejection:
+        verdict = Verdict.rejected(rejection)
+    if not verdict.keep:
+        numbers = ", ".join(str(made.number) for made in dropped)
+        outcome.notes.append(f"nothing was dropped: without try {numbers}, the holdout's verdict was {verdict.reason}")
         return
-    if verdict.keep:
-        outcome.outcome, outcome.version, outcome.verdict = "improved", steps[-1].after.id, verdict
-        outcome.dropped, outcome.changes = [made.number for made in dropped], changes.summarize(session.store, steps)
-        outcome.notes += [f"dropped try {made.number} ({made.note}): it no longer contributes" for made in dropped]
-        outcome.notes += verdict.notes
+    outcome.outcome, outcome.version, outcome.verdict = "improved", steps[-1].after.id, verdict
+    outcome.dropped, outcome.changes = [made.number for made in dropped], changes.summarize(session.store, steps)
+    outcome.notes += [f"dropped try {made.number} ({made.note}): it no longer contributes" for made in dropped]
+    outcome.notes += verdict.notes
 
 
 def _conclude_kept(session: Session, kept: list[Try], outcome: Outcome) -> None:
