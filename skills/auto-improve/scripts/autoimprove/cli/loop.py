@@ -1,11 +1,10 @@
 """Commands that judge the target, or take a keep back."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, go_on_detached, json_option, progress
 from autoimprove.report import screens
 from autoimprove.report.figures import View
 from autoimprove.report.results import write_results
@@ -13,15 +12,12 @@ from autoimprove.run import background, ratchet, runs
 from autoimprove.run.session import Session, opened
 from autoimprove.run.store import Store
 
-foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, even if the judge is slow.")
+foreground_option = click.option("--foreground", is_flag=True, help="End with the shell, however long the judge takes.")
 
 
 def detach_if_slow(store: Store, foreground: bool) -> None:
     if not foreground and background.is_slow(store.run):
-        progress(
-            "this judge is slow: if the shell gives up, it carries on, and `auto-improve status --wait` collects it"
-        )
-        sys.exit(background.follow([*click.get_current_context().meta["arguments"], "--foreground"]))
+        go_on_detached()
 
 
 @click.command("try")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from autoimprove import progress
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges.base import Verdict
 from autoimprove.run import budget, changes, commits, lock, open_runs, runs, watch
@@ -35,9 +36,9 @@ def _conclude_pruned(session: Session, kept: list[Try], outcome: Outcome) -> Non
     steps, outcome.notes = prune(session, changes.steps_of(session.store, kept))
     if not (dropped := [made for made in kept if not any(made in step.tries for step in steps)]):
         return
-    session.say("comparing the original with the changes that contribute on the holdout")
     try:
-        verdict = _conclude(session, steps[-1].after)
+        with progress.step("the changes that contribute on the holdout"):
+            verdict = _conclude(session, steps[-1].after)
     except Rejected as rejection:
         verdict = Verdict.rejected(rejection)
     if not verdict.keep:
@@ -54,9 +55,9 @@ def _conclude_kept(session: Session, kept: list[Try], outcome: Outcome) -> None:
     """Fills in the outcome for the latest kept version that is right."""
     store = session.store
     for made in reversed(kept):
-        session.say(f"comparing the original with try {made.number} on the holdout")
         try:
-            outcome.verdict = _conclude(session, store.version(made.candidate))
+            with progress.step(f"try {made.number} on the holdout"):
+                outcome.verdict = _conclude(session, store.version(made.candidate))
         except Rejected as rejection:
             why = rejection.why.encode(errors="backslashreplace").decode()
             outcome.outcome = "failed-holdout"

@@ -1,5 +1,6 @@
 """Find the kept changes that later ones have made needless, so that the diff is no larger than its gain requires."""
 
+from autoimprove import progress
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges.base import Judge
 from autoimprove.run import budget, commits
@@ -24,7 +25,7 @@ def prune(session: Session, steps: list[Step]) -> tuple[list[Step], list[str]]:
         if first.number <= committed or any(made.fixes for made in steps[index].tries):
             continue
         try:
-            with session.judge() as judge:
+            with progress.step(f"the result without try {first.number}"), session.judge() as judge:
                 steps = _without(judge, session, steps, index) or steps
         except (Rejected, Failure):  # the other changes need this one, or it could not be told
             if not budget.usage(session.store).minutes.left:
@@ -37,7 +38,6 @@ def _without(judge: Judge, session: Session, steps: list[Step], index: int) -> l
     step, final = steps[index], steps[-1].after
     if not (rest := merge(step.after, final, step.before)):
         return None
-    session.say(f"measuring the result without try {step.tries[0].number}")
     if not _is_as_good(judge, final, rest, _tolerance(session, step)):
         return None
     if not judge.compare(session.original, rest).keep:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from autoimprove import progress
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.project import git
@@ -23,12 +24,12 @@ class Breakage(NamedTuple):
     original_too: bool  # then the tree is at fault, not the change
 
 
+@progress.step("checking the result on the project as it is now")
 def breakage(session: Session, version: Version, as_committed_in: Path | None = None) -> Breakage | None:
     """On the working tree, or on that tree less whatever is uncommitted in the given repository."""
     store, brief = session.store, session.store.run.brief
     if not brief.runs_anything:
         return None  # nothing but the target is read
-    session.say("checking the result on the project as it is now")
     with temporary_frozen(store.root, _contents(store, as_committed_in)) as frozen:
         context = session.context(frozen=frozen).with_own_state(deadline=math.inf)
         why = _failure(context, version)
