@@ -18,10 +18,9 @@ import tomllib
 from pathlib import Path
 
 import yaml
-from common import LAUNCHER, met, peer_python, scratch, table
-from oracle import CACHE, unpacked
+from common import LAUNCHER, met, node_modules, peer_python, scratch, table
+from oracle import unpacked
 
-NODE_FOLDER = CACHE.with_name("observe-node")
 PYTHON_TOOLS, NODE_TOOLS = ["pytest==8.3.3", "text-unidecode==1.3"], ["tape@5.7.5"]
 WRONG = ("incorrect", "crashed")
 MOST_SECONDS, FEWEST_PASSES = 60, 8
@@ -32,9 +31,7 @@ def install(case, folder):
     if "==" in case["package"]:
         (folder / ".venv").symlink_to(peer_python("observe", *PYTHON_TOOLS).parents[1])
     else:
-        if not (NODE_FOLDER / "node_modules").exists():
-            subprocess.run(["npm", "install", "--prefix", NODE_FOLDER, *NODE_TOOLS], check=True, capture_output=True)
-        (folder / "node_modules").symlink_to(NODE_FOLDER / "node_modules")
+        (folder / "node_modules").symlink_to(node_modules("observe-node", *NODE_TOOLS))
     if "script" in case:
         (folder / case["command"].split()[-1]).write_text(case["script"])
 

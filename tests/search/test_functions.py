@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 from projects import Project
+from search.seeded import SEEDS
 
 from autoimprove import process
 from autoimprove.errors import Rejected
@@ -66,15 +67,6 @@ function refund(amounts) {
 TYPED = "enum Unit { Cent }\n" + SCRIPT.replace("(amounts, code,", "(amounts: number[], code: string,")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def counted_budgets():
-    """By inputs alone, so that what is found does not depend on the machine."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(functions, "AT_START", SearchLimit(4000, 99))
-        patch.setattr(functions, "AT_KEEP", SearchLimit(800, 99))
-        yield
-
-
 def begun(project, source, name="work.py", inputs=ORDERS, **keys):
     project.write(name, source)
     workload = {"function": f"{name}:work"}
@@ -87,6 +79,7 @@ def challenge(project, old, new, holdout=False):
         source = session.original.files[project.target].data.decode()
         assert old in source
         candidate = session.original.replace({project.target: source.replace(old, new).encode()})
+        SEEDS.seed(1)
         try:
             evidence = functions.check(judge.workload.input_generator, judge.workload.generator, candidate)
             return evidence + unreached.check(judge.context, candidate)
@@ -94,14 +87,22 @@ def challenge(project, old, new, holdout=False):
             return rejection
 
 
+def with_corpus(project):
+    """Built before any test, since one that built it would use its seeds differently."""
+    with opened(project.root, "start") as session, session.judge() as judge:
+        SEEDS.seed(0)
+        functions.build(judge.workload.input_generator, judge.workload.generator)
+    return project
+
+
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    return begun(Project(tmp_path_factory.mktemp("python")), PYTHON)
+    return with_corpus(begun(Project(tmp_path_factory.mktemp("python")), PYTHON))
 
 
 @pytest.fixture(scope="module")
 def script(tmp_path_factory):
-    return begun(Project(tmp_path_factory.mktemp("script")), SCRIPT, "work.mjs")
+    return with_corpus(begun(Project(tmp_path_factory.mktemp("script")), SCRIPT, "work.mjs"))
 
 
 @pytest.mark.parametrize(
@@ -251,3 +252,47 @@ def work(amounts, code, align=False, offset=0, scale=1):
     return [amount + align * offset * (scale - 1) for amount in amounts]
 """
     assert challenge(begun(project, source), " + align * offset * (scale - 1)", "").reason == "incorrect"
+
+
+def test_a_word_that_only_a_bypassed_helper_knows_is_tried_among_numbers(project):
+    words = ", ".join(f"'word{number}'" for number in range(300))
+    source = f"""\
+def work(cells):
+    return all(map(_is_number, cells)), cells[:1] in [{words}]
+
+
+def _is_number(cell):
+    return _is_flag(cell) | isinstance(cell, int)
+
+
+def _is_flag(cell):
+    return cell in ("Yes", "No")
+"""
+    inputs = "def generate(rng):\n    return (rng.choice([list(range(9)), rng.sample('abcdefghijk', 9)]),)\n"
+    assert challenge(begun(project, source, inputs=inputs), "_is_flag(cell) | ", "").reason == "incorrect"
+
+
+def test_a_branch_after_a_long_loop_is_still_traced(project):
+    source = """\
+def work(amounts, code):
+    for _ in range(500):
+        total = sum(amounts)
+    if code == "twice":
+        total *= 2
+    return total
+"""
+    assert "searched inputs" in challenge(begun(project, source), "total *= 2", "total += total").checked[0]
+
+
+def test_a_search_that_finds_nothing_new_ends_early(project, monkeypatch):
+    monkeypatch.setattr(functions, "AT_START", SearchLimit(4000, 99, patience=0.05))
+    begun(project, "def work(amounts, code):\n    return code\n")
+    with opened(project.root, "start") as session, session.judge() as judge:
+        assert 50 < functions.build(judge.workload.input_generator, judge.workload.generator)[0] < 400
+
+
+@pytest.mark.parametrize(("name", "source"), [("work.py", PYTHON), pytest.param("work.mjs", SCRIPT, marks=needs_node)])
+def test_one_seed_gives_one_corpus(tmp_path, monkeypatch, name, source):
+    monkeypatch.setattr(functions, "AT_START", SearchLimit(500, 99))
+    first, second = (with_corpus(begun(Project(tmp_path / side), source, name)).store.state.rows() for side in "ab")
+    assert first["searched_inputs", ""] == second["searched_inputs", ""]
