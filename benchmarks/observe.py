@@ -83,7 +83,6 @@ def measure(case):
 
 def main():
     os.nice(10)
-    CACHE.mkdir(parents=True, exist_ok=True)
     cases = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
     names = [word for word in sys.argv[1:] if not word.startswith("--")] or list(cases)
     rows = []

@@ -51,6 +51,7 @@ def unpacked(package):
     """A source release, since that is where the tests are."""
     folder = CACHE / package
     if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
         with scratch({}) as download:
             pip = ["python3", "-m", "pip", "download", "--no-deps", "--no-binary", package.split("==")[0]]
             run([*(pip if "==" in package else ["npm", "pack"]), package], download).check_returncode()

@@ -65,6 +65,8 @@ class Mutator(Changer, ABC):
 
     def _plant(self, call: Call, constant: Any) -> Call:
         """With the constant in place of one whole value, where known inputs have a value of its type."""
+        if isinstance(constant, str):  # the code may fold the case before it compares
+            constant = self.rng.choice((constant, constant, constant.swapcase()))
         keys = self.rng.choice(list(self._paths_for(type(constant), call, ())))
 
         def replaced(value: Any, depth: int) -> Any:
