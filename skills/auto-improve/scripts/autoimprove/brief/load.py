@@ -10,10 +10,9 @@ from typing import Any
 from autoimprove import limits
 from autoimprove.brief.forms import fill, problem, read_yaml, suggest
 from autoimprove.brief.prompt import own_scorers
-from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, Brief, file_of
+from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS, SOURCE_FILES, Brief, file_of
 from autoimprove.errors import Failure, NotReady, Problem
 
-FUNCTION_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
 PROBLEMS_SHOWN = 20
 
 
@@ -138,8 +137,8 @@ def _files(brief: Brief, folder: Path) -> Iterator[Problem]:
     paths += [("workload.eval_set", workload.eval_set), ("holdout.eval_set", brief.holdout.eval_set)]
     targets = {(folder / target).resolve() for target in brief.target}
     for key, reference in references.items():
-        if reference and not file_of(reference).endswith(FUNCTION_FILES):
-            yield problem(key, f"cannot be {reference!r}", f"write FILE:FUNCTION, with a file in {FUNCTION_FILES}")
+        if reference and not file_of(reference).endswith(SOURCE_FILES):
+            yield problem(key, f"cannot be {reference!r}", f"write FILE:FUNCTION, with a file in {SOURCE_FILES}")
         elif reference:
             paths.append((key, file_of(reference)))
     for pattern in brief.holdout.files:

@@ -8,6 +8,7 @@ from autoimprove.brief.prompt import PromptHoldoutSpec, PromptSpec
 
 RUN_METRICS = ("time", "memory")
 FILE_METRICS = ("bytes", "lines", "complexity", "nodes", "words", "tokens", "grade")
+SOURCE_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx")  # which a worker can load and trace
 
 Reference = Annotated[str, Meta(pattern=r"^(.+:[\w$.]+)?$", description="FILE:FUNCTION, such as src/parser.py:parse")]
 Command = Annotated[str, Meta(description="a shell command on one line, in quotes if it starts with { or [")]

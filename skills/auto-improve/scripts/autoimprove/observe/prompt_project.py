@@ -8,9 +8,8 @@ from pathlib import Path
 import msgspec
 
 from autoimprove.brief import Brief
-from autoimprove.brief.load import FUNCTION_FILES
 from autoimprove.brief.prompt import PromptSpec, is_reference, own_scorers
-from autoimprove.brief.schema import WorkloadSpec, file_of
+from autoimprove.brief.schema import SOURCE_FILES, WorkloadSpec, file_of
 from autoimprove.errors import Misuse
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context
@@ -22,7 +21,7 @@ def frozen_for(stack: contextlib.ExitStack, terms: PromptSpec) -> Context | None
     if not references:
         return None
     for reference in references:
-        if not (is_reference(reference) and file_of(reference).endswith(FUNCTION_FILES)):
+        if not (is_reference(reference) and file_of(reference).endswith(SOURCE_FILES)):
             raise Misuse(f"`{reference}` is not FILE:NAME", "name a Python or JavaScript function, as app.py:classify")
     from autoimprove.observe.profile import project_here  # slow to import
 

@@ -2,11 +2,9 @@
 
 from msgspec import Struct
 
-from autoimprove.brief.schema import RUN_METRICS
+from autoimprove.brief.schema import RUN_METRICS, SOURCE_FILES
 from autoimprove.run.store import Store
 from autoimprove.state import Table
-
-PROFILED_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts")
 
 
 class HotSpot(Struct):
@@ -28,4 +26,4 @@ def is_missing(store: Store) -> bool:
     run = store.run
     if run.brief.metric.name not in RUN_METRICS or stored(store).get(run.incumbent) is not None:
         return False
-    return any(name.endswith(PROFILED_FILES) for name in store.version(run.incumbent).files)
+    return any(name.endswith(SOURCE_FILES) for name in store.version(run.incumbent).files)

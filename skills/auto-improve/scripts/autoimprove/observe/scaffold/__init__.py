@@ -13,8 +13,7 @@ import yaml
 
 from autoimprove import process
 from autoimprove.brief import FILE_NAME
-from autoimprove.brief.load import FUNCTION_FILES
-from autoimprove.brief.schema import RUN_METRICS
+from autoimprove.brief.schema import RUN_METRICS, SOURCE_FILES
 from autoimprove.errors import Failure, Misuse, Refused
 from autoimprove.files import read_text, write_atomically
 from autoimprove.observe.scaffold import signatures, stubs, trial_run
@@ -56,7 +55,7 @@ def write(target: str, metric: str | None, command: str, tests: str, say: Say = 
     needs_workload = command or function or metric in RUN_METRICS
     if not tests and not needs_workload:
         tests = _suite(typical)
-    if needs_workload or (not tests and file.endswith(FUNCTION_FILES)):
+    if needs_workload or (not tests and file.endswith(SOURCE_FILES)):
         _add_workload(draft, file, function, command)
     elif not tests and (counts.is_prose(typical) or metric in ("words", "grade")):
         draft.brief["oracle"] = {"must_keep": [], "must_not": [], "may_drop": []}
@@ -147,7 +146,7 @@ def _suite(file: str) -> str:
 
 def _add_workload(draft: Draft, file: str, function: str, command: str) -> None:
     inputs_file, holdout_file = in_judge_folder("inputs.py"), in_judge_folder("holdout.py")
-    can_call = not command and file.endswith(FUNCTION_FILES)
+    can_call = not command and file.endswith(SOURCE_FILES)
     source = read_text(Path(file)) if can_call else ""
     found = signatures.functions(file, source) if can_call else {}
     if function and function not in found:

@@ -7,7 +7,7 @@ import re
 import time
 from typing import Any
 
-from autoimprove.brief.load import FUNCTION_FILES
+from autoimprove.brief.schema import SOURCE_FILES
 from autoimprove.errors import Failure, Rejected
 from autoimprove.observe.scaffold import covering_tests
 from autoimprove.wording import listing
@@ -41,7 +41,7 @@ def oracle_keys(context: Context) -> tuple[dict[str, Any], list[str]]:
         if (FRACTION if workload.function else LONG_FRACTION).search(results):
             keys["tolerance"] = TOLERANCE_32_BITS if "float32" in results.lower() else TOLERANCE
             to_do.append("the results hold floats: delete `oracle.tolerance` if their last digits matter")
-    if not context.brief.oracle.command and context.brief.target[0].endswith(FUNCTION_FILES):
+    if not context.brief.oracle.command and context.brief.target[0].endswith(SOURCE_FILES):
         command, left_out = covering_tests.find(context, workload.function.rpartition(":")[2])
         if command:
             keys["command"] = command

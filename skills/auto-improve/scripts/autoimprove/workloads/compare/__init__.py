@@ -11,7 +11,7 @@ An object's state is a value, or one of:
 
     [fields, {NAME: VALUE}]                             what it stores, private fields too
     [face, [METHOD, ...], FIELDS, {NAME: VALUE}]        what a caller can read, and private fields behind methods
-    [brief, {NAME: VALUE}]                              a little of a face that is written out elsewhere
+    [brief, {NAME: VALUE}]                              part of a face or of what methods return; a name may be absent
 
 Side effects add:
 

@@ -45,7 +45,7 @@ class Difference(NamedTuple):
     @property
     def at(self) -> str:
         """A step that starts with NUL only tells two places in a line apart."""
-        steps = self.path[1:] if self.part in ("files", "state") else self.path
+        steps = self.path[1:] if self.part in ("files", "state", "methods") else self.path
         text = "".join(step for step in steps if not step.startswith("\0")).removeprefix(".")
         return text.replace(f"{ERROR}.", f"{ERROR}'s ").replace(f"result{ERROR}", "the error") or self.part
 

@@ -19,7 +19,7 @@ from autoimprove.workloads.compare.showing import show
 
 TOO_LARGE = ["too large", ""]  # of a result that only the timed calls compare
 NO_FILE = "(no such file)"
-EXACT_TEXT = ("result", "arguments", "state")  # elsewhere, a tolerance also holds for the numbers in a text
+EXACT_TEXT = ("result", "arguments", "state", "methods")  # elsewhere, a tolerance also holds for the numbers in a text
 OBJECT_STATES = ("fields", "face", "brief")
 
 

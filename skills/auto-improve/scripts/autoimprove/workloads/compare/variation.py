@@ -22,6 +22,7 @@ PARTS = {
     "result": "",
     "arguments": "",
     "comparison with the previous result": "",
+    "methods": "",
     "sharing": "",
     "output": "output",
     "files": "",
@@ -45,7 +46,7 @@ class Rehashed(Sandbox):
 
 class Variation:
     def __init__(self, context: Context, lenient: tuple[str, ...] = (), exact: bool = False) -> None:
-        """In logs and the `lenient` parts anything may vary. Elsewhere a random value is a fault of the original.
+        """In logs, what methods return and the `lenient` parts anything may vary. Elsewhere that is a fault.
 
         `exact` is for comparing with the incumbent, where small differences could add up over the keeps.
         """
@@ -136,7 +137,7 @@ class Variation:
         is_log = PARTS.get(found.part) == "logs"
         if is_log and found.path[-1].startswith("\0") and (found.kind in TIMES or self.places.is_unsteady(found)):
             return True  # a faster version logs other times, however steady the original's are
-        is_lenient = (is_log or found.part in self.lenient) and found.kind != "large"
+        is_lenient = (is_log or found.part in (*self.lenient, "methods")) and found.kind != "large"
         if seen is None:
             return is_lenient and self.places.is_unsteady(found)
         here = [other for other in seen if other.path == found.path]

@@ -58,7 +58,7 @@ class Observer:
         self._began = self._log.stat().st_mtime  # by the file system's own clock
         largest, stored = LARGEST_RESULT[self.sandbox.side == "b"], bool(self.brief.oracle.properties)
         order = {"files": files, "seed": self.seed, "to": str(self._log), "largest": largest, "stored": stored}
-        answer = self.worker.ask("observing.begin", **order)
+        answer = self.worker.ask("observing.begin", methods=self.sandbox.strict, **order)
         self.names = answer["names"]
         return list(answer["counts"])
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from autoimprove.version import Version
 from autoimprove.wording import clip
 from autoimprove.workloads.search.coverage import Coverage, traceable
-from autoimprove.workloads.search.tokens import Token, text_of, tokenize
 from autoimprove.workloads.text import counts
+from autoimprove.workloads.text.tokens import Token, text_of, tokenize
 
 FUNCTION = re.compile(r"(?:(?:async|static|function|[gs]et)\b[ *]*)*([\w$]+) ?\(.*?\) ?[{:]")
 STATEMENTS = ("if", "for", "while", "switch", "catch", "function")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from autoimprove.workloads.search.tokens import Token, string_value
+from autoimprove.workloads.text.tokens import Token, string_value
 
 Constant = str | int | float
 LONGEST_TEXT = 40  # a longer string is a message or a table, and only its parts are of use

@@ -6,9 +6,10 @@ from typing import Self
 
 from msgspec import Struct
 
+from autoimprove.brief.schema import SOURCE_FILES
 from autoimprove.version import Version
 from autoimprove.workloads.sandbox import Sandbox
-from autoimprove.workloads.search.tokens import SCRIPT_ENDINGS, Token, text_of
+from autoimprove.workloads.text.tokens import Token, text_of
 
 # Python: target, previous line, line, count. JavaScript: target, start, end, count, where an inner range overrides.
 Trace = list[tuple[str, int, int, int]]
@@ -61,7 +62,7 @@ class Seen:
 
 
 def traceable(version: Version) -> list[str]:
-    return [name for name in version.files if name.endswith((".py", *SCRIPT_ENDINGS))]
+    return [name for name in version.files if name.endswith(SOURCE_FILES)]
 
 
 def real_paths(sandbox: Sandbox, version: Version) -> dict[str, str]:

@@ -7,8 +7,8 @@ import keyword
 import re
 from collections.abc import Iterable
 
-from autoimprove.workloads.search.tokens import Token, string_value, tokenize
 from autoimprove.workloads.text import counts
+from autoimprove.workloads.text.tokens import Token, string_value, tokenize
 
 SYNONYMS = {"var": "const", "let": "const", "elif": "if"}
 KEYWORDS = {*keyword.kwlist, "null", "undefined", "true", "false", "this", "throw", "new", "typeof", "case", *SYNONYMS}

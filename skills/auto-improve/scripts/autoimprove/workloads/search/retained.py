@@ -9,7 +9,7 @@ from autoimprove.version import Version
 from autoimprove.workloads.search.branches import Branch
 from autoimprove.workloads.search.coverage import traceable
 from autoimprove.workloads.search.normal_form import Words, inlined, words_of
-from autoimprove.workloads.search.tokens import Token, text_of
+from autoimprove.workloads.text.tokens import Token, text_of
 
 OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 GAP = 3  # the most tokens between a test and its branch, as in `))`

@@ -17,7 +17,7 @@ from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import runtimes
 from autoimprove.workloads.sandbox import Sandbox, scratch_folder
 from autoimprove.workloads.search.coverage import Coverage, real_paths
-from autoimprove.workloads.search.tokens import text_of
+from autoimprove.workloads.text.tokens import text_of
 
 SECONDS, INPUTS = 1.0, 30  # as many as a try checks
 QUICK = 10.0  # seconds; a slower workload is not run again to trace it

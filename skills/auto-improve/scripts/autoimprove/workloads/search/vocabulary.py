@@ -9,7 +9,7 @@ from typing import Any
 from autoimprove.version import Version
 from autoimprove.workloads.search import constants
 from autoimprove.workloads.search.coverage import Coverage, changed_lines, place_of
-from autoimprove.workloads.search.tokens import Token, text_of, tokenize
+from autoimprove.workloads.text.tokens import Token, text_of, tokenize
 
 DRAWN = 150  # constants for one batch of inputs
 AIMED_PLACES = 100

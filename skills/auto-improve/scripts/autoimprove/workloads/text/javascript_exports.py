@@ -6,12 +6,9 @@ The text is scanned, not parsed. A form that is not understood gives no verdict.
 import re
 from collections.abc import Iterator
 
+from autoimprove.workloads.text.tokens import SCRIPT_LITERALS
+
 NAME = r"[A-Za-z_$][\w$]*"
-LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
-    r"|(?:(?<=[(,=:\[!&|?;])|(?<=return)|(?<==>))\s*/(?![/*])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n])+/",
-    re.DOTALL,
-)
 DECLARED = (
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*(?:function\b\s*\*?|class|const|let|var|enum|type|interface)"
 )
@@ -21,7 +18,7 @@ OPAQUE = re.compile(
 
 
 def changes(before: str, after: str) -> list[str]:
-    old, new = (LITERAL.sub(_blank, text) for text in (before, after))
+    old, new = (re.sub(SCRIPT_LITERALS, _blank, text, flags=re.DOTALL) for text in (before, after))
     exports = _exports(new)
     found: list[str] = []
     for name, local in _exports(old).items():
@@ -34,7 +31,7 @@ def changes(before: str, after: str) -> list[str]:
 
 def _blank(literal: re.Match[str]) -> str:
     """A text that is one name stays, since it may be a key."""
-    if literal[0].startswith(("//", "/*")):
+    if literal["comment"]:
         return " "
     return literal[0] if re.fullmatch(rf"['\"]{NAME}['\"]", literal[0]) else '""'
 

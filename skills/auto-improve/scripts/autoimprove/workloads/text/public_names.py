@@ -3,12 +3,11 @@
 import re
 from pathlib import PurePosixPath
 
+from autoimprove.brief.schema import SOURCE_FILES
 from autoimprove.errors import Rejected
 from autoimprove.version import Version
 from autoimprove.wording import listing
 from autoimprove.workloads.context import Context
-
-JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
 def check(context: Context, candidate: Version) -> None:
@@ -20,7 +19,7 @@ def check(context: Context, candidate: Version) -> None:
             continue
         if file.endswith(".py"):
             broken = _python(context, candidate, file, before, after)
-        elif file.endswith(JAVASCRIPT):
+        elif file.endswith((*SOURCE_FILES, ".jsx")):
             from autoimprove.workloads.text import javascript_exports
 
             broken = javascript_exports.changes(before.decode(errors="replace"), after.decode(errors="replace"))

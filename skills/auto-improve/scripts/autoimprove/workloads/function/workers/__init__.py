@@ -12,7 +12,7 @@ answer with `error` holds a traceback. Inputs and results travel in files, one p
 
 Orders that record all that a caller could observe, off the clock:
 
-    observing.begin    files, seed, to, largest, stored   -> counts (of inputs), names (of public variables)
+    observing.begin    files, seed, to, largest, stored, methods   -> counts (of inputs), names (of public variables)
     observing.calls    steps, watch, seconds              Append a line to `to` for each step -> done, state
     faces.prepare, faces.read                             Read the public face of every result, to time that
 

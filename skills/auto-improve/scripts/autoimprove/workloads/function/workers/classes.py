@@ -59,7 +59,7 @@ def face_readers(kind: type) -> dict[str, Reader]:
 
 @per_class
 def methods(kind: type) -> list[str]:
-    """Those that a caller may use. They are never called here, since one may do anything."""
+    """Those that a caller may use."""
     public = [name for name in _members(kind) if not name.startswith("_") or name in TAKE_ARGUMENTS]
     return [name for name in public if _code_of(_members(kind)[name]) and not _is_property(_members(kind)[name])]
 

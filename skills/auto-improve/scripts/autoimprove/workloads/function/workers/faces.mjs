@@ -21,7 +21,7 @@ function take(iterable) {
 }
 
 /** The readers and the public methods of a class. Undefined for a built-in one. */
-function classOf(value) {
+export function classOf(value) {
   const first = Object.getPrototypeOf(value);
   if (!classes.has(first)) classes.set(first, describeClass(first));
   return classes.get(first);
@@ -44,7 +44,7 @@ function describeClass(first) {
   return { readers, methods, source: methods.map((name) => sourceOf(defined[name].value)).join("\n") };
 }
 
-function readOne(reader, owner) {
+export function readOne(reader, owner) {
   try {
     const value = reader(owner);
     if (!isLazy(value)) return value;
@@ -79,7 +79,7 @@ export function reachable(root, privateToo = false, most = Infinity) {
   return found;
 }
 
-const isInstance = (value) => isObject(value) && !types.isProxy(value) && !isLazy(value) && classOf(value);
+export const isInstance = (value) => isObject(value) && !types.isProxy(value) && !isLazy(value) && classOf(value);
 
 /** Writes instances as `face`. Each is written in full once, and after that in brief. */
 export class FaceReducer extends Reducer {

@@ -4,6 +4,7 @@ import { appendFileSync } from "node:fs";
 import { capture, stateTexts, takeSaid, watchExports } from "./effects.mjs";
 import { FaceReducer } from "./faces.mjs";
 import { onPurpose, settings, trace } from "./loading.mjs";
+import { methodResults } from "./methods.mjs";
 import { seedMath } from "./random.mjs";
 import { readCalls } from "./rebuilding.mjs";
 import { change, findSharing, mutableParts, refill } from "./sharing.mjs";
@@ -45,12 +46,13 @@ class CallRecorder {
     undo();
     const { shared, fresh } = findSharing(result, owners);
     const values = await this.#describe(result, given);
+    const methods = this.order.methods ? `"methods":${methodResults(result, fresh, call)},` : "";
     takeSaid(); // what reading the result printed
     for (const part of mutableParts([...fresh])) this.#earlierParts.add(part);
     this.#last = { given, fresh };
     const raised = errorIn(result);
     const ending = { trace: raised ? trace(raised.error) : "", accident: !!raised && !onPurpose(raised.error) };
-    return `${JSON.stringify({ ...said, ...ending, sharing: shared }).slice(0, -1)},${values.slice(1)}`;
+    return `${JSON.stringify({ ...said, ...ending, sharing: shared }).slice(0, -1)},${methods}${values.slice(1)}`;
   }
 
   async #call(given, number) {

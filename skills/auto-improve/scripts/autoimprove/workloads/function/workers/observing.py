@@ -15,6 +15,7 @@ from .classes import is_own_class
 from .faces import FaceReducer
 from .keywords import Keywords, split
 from .loading import on_purpose, seed_random, trace
+from .methods import MethodCaller
 from .values import Raised, Reducer, error_in
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class CallRecorder:
         self.last_arguments: tuple[Any, ...] = ()
         self.last_result: Any = None
         self.last_new: list[Any] = []
+        self.methods = MethodCaller(caller._settle, lambda value: FaceReducer(Reducer(), order["largest"]).whole(value))
 
     def step(self, file: int, call: int, how: str) -> Order:
         arguments = _pickle.loads(self.slices[file][call])
@@ -79,6 +81,8 @@ class CallRecorder:
         record |= {"result": faces.whole(result), "arguments": faces.whole(given)}
         if is_own_class(type(result)) and type(result) is type(self.last_result):
             record["comparison with the previous result"] = reducer.plain(_comparisons(result, self.last_result))
+        if self.order["methods"]:
+            record["methods"] = self.methods.results(result)
         return record
 
 

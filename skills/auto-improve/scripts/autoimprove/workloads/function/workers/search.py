@@ -13,11 +13,9 @@ import inspect
 import pickle
 import random
 import resource
-import signal
 import time
 import zlib
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import keywords, loading
@@ -25,6 +23,7 @@ from .changes import Call
 from .classes import is_own_class
 from .faces import FaceReducer
 from .guesses import Mutator
+from .time_limit import WAITING, Stopped, time_limit
 from .tracing import Tracer
 from .values import Reducer, error_in
 
@@ -33,11 +32,6 @@ if TYPE_CHECKING:
 
 SPARE_MEMORY = 128 * 2**20
 LARGEST_RESULT = 2**17  # bytes
-WAITING = 10  # a call that waits, or shares its core, gets this many times its CPU limit on the clock
-
-
-class Stopped(BaseException):
-    """The call ran for too long."""
 
 
 class PythonMutator(Mutator):
@@ -113,7 +107,7 @@ def run(caller: Caller, order: Order) -> Order:
 def _outcome(caller: Caller, text: str, limit: float) -> tuple[str, Any, int]:
     trace = None
     try:
-        with _time_limit(limit):
+        with time_limit(limit):
             arguments, named = keywords.split(pickle.loads(a2b_base64(text)))
             Loaded.tracer.start()
             try:
@@ -137,23 +131,6 @@ def _content(result: Any) -> bytes:
         return pickle.dumps(result, 4)
     except Exception:
         return b""
-
-
-def _stop(*_: Any) -> None:
-    raise Stopped
-
-
-@contextlib.contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    signal.signal(signal.SIGPROF, _stop)
-    signal.signal(signal.SIGALRM, _stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)  # it repeats, in case a bare `except` swallows it
-    signal.setitimer(signal.ITIMER_REAL, WAITING * seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _limit_memory() -> None:

@@ -13,14 +13,13 @@ COMMON = r"""
 """
 PYTHON = r"""(?P<comment>\#[^\n]*)|(?P<string>[rRbBfFuU]{0,2}(?:'{3}.*?'{3}|"{3}.*?"{3}|""" + QUOTED + "))" + COMMON
 # A slash begins a regular expression only where a value is expected.
-BRACES = (
+SCRIPT_LITERALS = (
     r"""(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<string>`(?:\\.|[^`\\])*`|"""
     + QUOTED
     + r""")|(?:(?<=[=(,:\[!&|?{;>])|(?<=return))\s*(?P<regex>/(?![*/])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/\w*)"""
-    + COMMON
 )
+BRACES = SCRIPT_LITERALS + COMMON
 WIDE = re.compile("[\U00010000-\U0010ffff]")
-SCRIPT_ENDINGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx")
 
 
 class Token(NamedTuple):
