@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from statistics import fmean
 
+from autoimprove import progress
 from autoimprove.errors import BudgetSpent, Rejected
 from autoimprove.judges import guards
 from autoimprove.judges.base import Baseline, Verdict
@@ -78,6 +79,7 @@ class PromptJudge(CodeJudge):
         hand = flat(prompts.split.open[seed % hands :: hands][: 2 * RACE_ROWS])
         return self._pairs(prompts.template(incumbent), prompts.template(candidate), [hand], prompts.draw)[0]
 
+    @progress.step("judging")
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
         self.prompts.claim_draw()
         self.screen(candidate)

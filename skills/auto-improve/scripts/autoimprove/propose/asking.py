@@ -5,6 +5,7 @@ import threading
 from collections.abc import Generator
 from time import monotonic, sleep
 
+from autoimprove import progress
 from autoimprove.errors import BudgetSpent, Failure
 from autoimprove.propose.accounts import Accounts, Costs, Waiting
 from autoimprove.propose.base import Briefing, NoProposal, Proposal, Proposer
@@ -17,7 +18,6 @@ from autoimprove.workloads.prompt.reserve import HoldoutReserve
 MOST_FAULTS = 3  # rounds in a row that give nothing to judge
 MOST_PAUSES = 6  # about two minutes in all; with a cap on minutes, a rate limit is waited out until then
 LONGEST_PAUSE = 600.0  # seconds, so that little time is lost once a usage limit is lifted
-HEARTBEAT = 30.0  # seconds between signs of life, so that a long call does not look hung
 GRACE = 8.0  # seconds after Ctrl-C; more than an interrupted agent gets for its last words
 
 
@@ -97,6 +97,7 @@ class Asker:
         lately = [f"the last proposer gave nothing to judge: {lack.why}" for lack in self.lacks[-1:] if not lack.busy]
         return [dataclasses.replace(one, history=one.history + lately) for one in told]
 
+    @progress.step("waiting for proposals")
     def _ask_all(self, told: list[Briefing]) -> list[Exception]:
         errors: list[Exception] = []
         ended = [threading.Event() for _ in told]
@@ -109,13 +110,12 @@ class Asker:
             finally:
                 done.set()
 
-        began = monotonic()
         try:
             for one in zip(told, ended, strict=True):
                 threading.Thread(target=ask, args=one, daemon=True).start()  # so that a hung call cannot block the exit
             for done in ended:
-                while not done.wait(HEARTBEAT):
-                    self.say(f"still waiting, after {(monotonic() - began) / 60:.1f} minutes")
+                while not done.wait(1.0):  # a blocking wait would sleep through a signal that lands on a thread
+                    pass
         except KeyboardInterrupt:
             self.proposer.stopping.set()
             until = monotonic() + GRACE
