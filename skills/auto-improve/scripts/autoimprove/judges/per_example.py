@@ -108,7 +108,7 @@ class PromptJudge(CodeJudge):
         is_broken = repeats.breaks_guard(comparison, self._score_limit)
         verdict = self._explained("guard" if is_broken else "better", total, comparison.pairs, groups)
         if is_broken:
-            verdict.why = f"the score may fall by {self._score_limit * 100:g}% of the original's\n{verdict.why}"
+            verdict.why = f"the score is over {self._score_limit * 100:g}% below the original's\n{verdict.why}"
         return verdict
 
     def conclude(self, final: Version) -> Verdict:

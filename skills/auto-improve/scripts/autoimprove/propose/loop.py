@@ -12,7 +12,7 @@ from autoimprove.errors import BudgetSpent, Refused
 from autoimprove.propose.agent import agent_named
 from autoimprove.propose.asking import Asker
 from autoimprove.propose.base import Proposal, Proposer
-from autoimprove.report import figures, final, readiness, screens
+from autoimprove.report import figures, final, pull_request, readiness, results, screens
 from autoimprove.report.figures import View
 from autoimprove.run import budget, finish, runs, start
 from autoimprove.run.records import Findings
@@ -74,7 +74,7 @@ def run(brief_file: Path, plan: Plan, say: Say) -> View:
             store.save()
         try:
             if plan.commit:
-                finish.commit(session, final.commit_message(store))
+                finish.commit(session, pull_request.commit_message(store))
         finally:  # a commit that is refused must not cost the report
             view = final.publish(store)
         return view
@@ -111,7 +111,7 @@ def _judge(session: Session, proposals: list[Proposal], ray: str | None, say: Sa
     if is_alone:  # the idea then heads the judge's progress lines
         say(f"\n{figures.one_line(proposals[0].note)}")
     tries = play.attempt_round(session, [(proposal.note, proposal.version) for proposal in proposals], ray=ray)
-    final.write_results(session.store)
+    results.write_results(session.store)
     for made in tries:
         if not is_alone:
             say(f"\n{figures.one_line(made.note)}")
