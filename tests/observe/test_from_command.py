@@ -53,7 +53,7 @@ def watch(project, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
     def write(command, target=""):
-        draft = from_command.write(target, "time", command, "", lambda line: None)
+        draft = from_command.write(target, "time", command, "")
         return yaml.safe_load(project.read("auto-improve.yaml")), "\n".join(draft.found)
 
     return write

@@ -65,9 +65,9 @@ def init(target: str, watched: str | None, metric: str | None, command: str, tes
     if drafted := recipes.write(recipes.InitOptions(target, metric, command, tests, watched, **recipe)):
         draft = drafted
     elif watched:
-        draft = from_command.write(target, metric or "time", watched, tests, progress)
+        draft = from_command.write(target, metric or "time", watched, tests)
     else:
-        draft = scaffold.write(target, metric, command, tests, progress)
+        draft = scaffold.write(target, metric, command, tests)
     data, text = readiness.drafted(list(draft.files), draft.to_do)
     if watched:
         data |= {"found": draft.found, "next": "run `auto-improve start`"}

@@ -10,13 +10,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from autoimprove import progress
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.load import load
 from autoimprove.errors import Failure, Misuse, Rejected
 from autoimprove.observe import profile, scaffold
 from autoimprove.observe.call_graph import CallGraph, Function
 from autoimprove.observe.scaffold import Draft, trial_run
-from autoimprove.run.session import Say
 from autoimprove.version import Version
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function import recording
@@ -30,30 +30,29 @@ DRAWS, DRAW_SECONDS = 200, 2.0  # and two for each recorded call, so that calls 
 FRESH_SHARE = 0.8  # with more repeats than that, a cache would win
 
 
-def write(target: str, metric: str, command: str, tests: str, say: Say) -> Draft:
+def write(target: str, metric: str, command: str, tests: str) -> Draft:
     """`target` is FILE, FILE:FUNCTION, FOLDER, or "" to have it chosen."""
     scaffold.refuse_if_taken(FILE_NAME)
     target, function = scaffold.split_target(target) if target else ("", "")
     with profile.project_here() as context:
-        say(f"profiling `{command}` in a private copy")
         file = target if os.path.isfile(target) else ""
-        graph = profile.of_project(_with_target(context, file), command)
-        if not file:
-            costs = profile.of_project(context, command, memory=True) if metric == "memory" else graph
-            file = _costliest_file(context, costs, command, target)
+        with progress.step("profiling"):
+            graph = profile.of_project(_with_target(context, file), command)
+            if not file:
+                costs = profile.of_project(context, command, memory=True) if metric == "memory" else graph
+                file = _costliest_file(context, costs, command, target)
         context = _with_target(context, file)
         runs_tests = TEST_RUNNER.search(command) or any(map(recording.is_test, recording.named_files(context, command)))
         draft = scaffold.begin(target or file, function, metric)
         draft.found.append(f"{file} has {_shares(graph)[context.path(file)]:.0%} of the command's time")
         entries = {f"{file}:{function}": function} if function else _entries(context, graph, command)
-        say("recording its calls")
         workload = _recorded(context, command, entries, draft) or {"command": command}
         compares = "function" in workload or not runs_tests  # a test runner prints its own timings
         draft.brief |= {"workload": workload, "oracle": {"same_as_original": True} if compares else {}}
         scaffold.save(draft, tests or (command if runs_tests else ""))
         if compares:
             context.brief = replace(load(Path(FILE_NAME)), target=[file])
-            scaffold.complete_oracle(draft, lambda: trial_run.oracle_keys(context), say)
+            scaffold.complete_oracle(draft, lambda: trial_run.oracle_keys(context))
     if "command" in workload and "command" not in draft.brief["oracle"]:
         draft.to_do.append(
             "the command's one result could be replayed: add `workload.inputs`, or tests as `oracle.command`"
@@ -113,6 +112,7 @@ def _entries(context: Context, graph: CallGraph, command: str) -> dict[str, str]
     return {f"{_from_here(context, function.file)}:{function.line}": function.name for function in found[:ENTRIES]}
 
 
+@progress.step("recording its calls")
 def _recorded(context: Context, command: str, entries: dict[str, str], draft: Draft) -> dict[str, str] | None:
     """The workload of the first entry point whose calls make a sound judge. The draft is told why others did not."""
     try:

@@ -11,14 +11,13 @@ from typing import Any
 
 import yaml
 
-from autoimprove import process
+from autoimprove import process, progress
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import RUN_METRICS, SOURCE_FILES
 from autoimprove.errors import Failure, Misuse, Refused
 from autoimprove.files import read_text, write_atomically
 from autoimprove.observe.scaffold import signatures, stubs, trial_run
 from autoimprove.run import start
-from autoimprove.run.session import Say, quiet
 from autoimprove.workloads.text import counts
 
 GOALS = {"time": "faster", "memory": "use less memory", "complexity": "simpler", "grade": "easier to read"}
@@ -44,7 +43,7 @@ class Draft:
     found: list[str] = field(default_factory=list)  # what was learnt by watching a command
 
 
-def write(target: str, metric: str | None, command: str, tests: str, say: Say = quiet) -> Draft:
+def write(target: str, metric: str | None, command: str, tests: str) -> Draft:
     """In the present folder, and never over an existing file. `target` is FILE, FILE:FUNCTION or FOLDER."""
     file, function = split_target(target)
     typical = _typical_file(file)
@@ -66,7 +65,7 @@ def write(target: str, metric: str | None, command: str, tests: str, say: Say = 
     save(draft, tests)
     if "workload" in draft.brief:
         complete_oracle(
-            draft, lambda: start.audit(Path(FILE_NAME), lambda s: trial_run.oracle_keys(s.context()), say), say
+            draft, lambda: start.audit(Path(FILE_NAME), lambda s: trial_run.oracle_keys(s.context()), progress.say)
         )
     return draft
 
@@ -116,13 +115,13 @@ def save(draft: Draft, tests: str) -> None:
         Path(name).write_text(draft.files[name], encoding="utf-8")
 
 
-def complete_oracle(draft: Draft, try_out: Callable[[], tuple[dict[str, Any], list[str]]], say: Say) -> None:
+@progress.step("running the target and its tests")
+def complete_oracle(draft: Draft, try_out: Callable[[], tuple[dict[str, Any], list[str]]]) -> None:
     """The brief is already on disk, so nothing is lost if this fails or is interrupted."""
     by_hand = "add the target's tests as `oracle.command`, and `oracle.tolerance` if the results hold floats"
     if not process.can_contain():
         draft.to_do.append(f"{by_hand}; nothing was run, since this machine cannot contain it")
         return
-    say("running the target and its tests in a private copy")
     try:
         keys, to_do = try_out()
     except Failure as failure:

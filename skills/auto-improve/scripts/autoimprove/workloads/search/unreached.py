@@ -50,7 +50,9 @@ def check(context: Context, candidate: Version) -> Evidence:
     if not traceable(context.original) or not (brief.runs_code or brief.oracle.command):
         return Evidence()
     if (lost := changed_branches(context, candidate)) is None:
-        return Evidence(notes=["it may have changed code that nothing reached: the judge is slow, or untraceable"])
+        return Evidence(
+            notes=["it may have changed code that nothing reached: a run takes over 10 s, or cannot be traced"]
+        )
     if not lost:
         return Evidence(["every branch that it changed or deleted was reached"])
     if "unreached" in brief.oracle.ignore:
