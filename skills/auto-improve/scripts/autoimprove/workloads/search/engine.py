@@ -11,6 +11,7 @@ from autoimprove.workloads.search.coverage import Coverage, Seen, Trace
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
 FIRST_BATCH, BATCH, SPARE, DONORS = 30, 150, 10, 40
+FEWEST = 0.01  # of the limit on inputs; that a slow function did nothing new on fewer says little
 # A guess is tried only after this share of the budget, so that inputs of the known types get to each branch first.
 GUESSES_BEGIN = 0.15
 WAYS = {"change": 0.66, "shorten": 0.07, "cross": 0.12, "extend": 0.11, "retype": 0.04}
@@ -107,9 +108,9 @@ class Search:
 
     def grow(self, budget: SearchLimit) -> None:
         began, tried, used, end = self._clock(), 0, 0.0, budget.patience
-        while used < end:
+        while used < (end if tried >= FEWEST * budget.inputs else 1):
             # At the pace so far, so that no time goes into making inputs that will not be run.
-            count = min(BATCH, 2 * tried, SPARE + int(tried * (end - used) / used)) if tried else FIRST_BATCH
+            count = min(BATCH, 2 * tried, SPARE + int(tried * max(0, end - used) / used)) if tried else FIRST_BATCH
             paths = len(self.corpus.parents)
             if not self.corpus.calls() or not tried:
                 plan = self._first_plan(count)
