@@ -7,11 +7,11 @@ from dashboard.staged import add, new_run, version
 from playwright.sync_api import expect
 from projects import PROSE, Project
 
-from autoimprove.brief import Budget
-from autoimprove.judges.base import Verdict
+from autoimprove.brief import Brief, Budget, Metric
+from autoimprove.judges.base import Baseline, Verdict
 from autoimprove.report.page import document
 from autoimprove.run import budget, finish
-from autoimprove.run.records import Feedback, Moment, Outcome
+from autoimprove.run.records import Change, Feedback, Moment, Outcome
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "work.py", line 2\n    return `x`\n           ^^^\nKeyError'
 
@@ -39,6 +39,34 @@ def test_undo_takes_back_a_keep_with_those_after_it_and_the_assistant_hears(proj
     expect(badges(page)).to_have_text(["kept", "undone", "undone", "replaced"])
     expect(page.locator("#try-4 summary")).to_contain_text("fix of try 1")
     expect(page.locator(".lead")).to_contain_text("Gain so far+4.8%")
+
+
+def test_a_finished_run_shows_each_changes_share_and_what_was_dropped(project, page):
+    store = new_run(project.root)
+    _, _, last = (add(store, reason="better", gain=gain) for gain in (0.2, 0.02, 0.4))
+    store.mark(store.try_numbered(2), "dropped")
+    changes = [
+        Change(tries=[number], note=note, version="", share=share, added=2, removed=1, lines={"work.py": [(3, 4)]})
+        for number, note, share in [(1, "a set", 0.38), (3, "<b>a cache</b>", 0.62)]
+    ]
+    verdict = Verdict(reason="better", gain=0.52, before=1.0, after=0.48)
+    store.run.outcome = Outcome(outcome="improved", version=last.candidate, verdict=verdict, changes=changes)
+    page.goto(document.write_report(store).as_uri())
+    expect(badges(page)).to_have_text(["kept", "dropped", "kept"])
+    expect(page.locator(".lead")).to_contain_text("The version of try 3 is in place, without try 2")
+    expect(page.locator(".shares tr").last.locator("td")).to_have_text(
+        ["3", "<b>a cache</b>", "62%", "+2 -1", "work.py:3-4"]
+    )
+
+
+def test_an_unproved_prompt_is_shown_as_in_place_with_no_gain_claimed(project, page):
+    brief = Brief(metric=Metric(name="score", better="higher"))
+    store = new_run(project.root, kind="prompt", brief=brief, baseline=Baseline(value=0.5))
+    kept = add(store, reason="better", gain=0.2, before=0.5, after=0.6, interval=None)
+    store.run.outcome = Outcome(outcome="unproved", version=kept.candidate, verdict=kept.verdict)
+    page.goto(document.write_report(store).as_uri())
+    expect(page.locator(".lead")).to_contain_text("UnprovedThe version of try 1 is in place, but no gain is claimed")
+    assert (page.locator(".mark.good circle").count(), page.locator(".holdout").count()) == (1, 0)
 
 
 def test_an_aborted_run_shows_that_its_keeps_were_not_delivered_and_that_notes_go_nowhere(project, page, url):

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from autoimprove.report import evidence, figures, screens
+from autoimprove.report import evidence, figures, screens, shares
 from autoimprove.run import budget, lock
-from autoimprove.run.records import Try
+from autoimprove.run.records import Change, Try
 from autoimprove.run.store import Store
 
 PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp"}
@@ -41,6 +41,8 @@ def head(store: Store) -> dict[str, Any]:
         "restored": run.outcome.version == run.original,
         "notes": evidence.caveats(store),
         "checked": evidence.checked(store),
+        "changes": [_change(change) for change in run.outcome.changes],
+        "method": shares.METHOD,
         "commit": run.outcome.commit,
     }
     return {
@@ -57,6 +59,11 @@ def head(store: Store) -> dict[str, Any]:
         "outcome": outcome,
         **(_of_target(store) if run.targets else _of_images(store)),
     }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    where = {"size": shares.size(change), "places": shares.places(change)}
+    return {"tries": change.tries, "note": change.note, "share": change.share, **where}
 
 
 def _of_target(store: Store) -> dict[str, Any]:

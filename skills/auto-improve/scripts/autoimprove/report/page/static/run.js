@@ -73,7 +73,7 @@ class RunView {
       h("section.card.overview", image ? bestPicture(this) : part("div.lead", result), figures),
       part("div.notices", notices),
       this.answer,
-      part("section.card.evidence", evidence),
+      part("section.card.evidence", (head) => [shares(head), evidence(head)]),
       this.plot,
       h("section.tries", listHeader, this.isLive && part("p.quiet", unheard), this.list),
     );

@@ -18,8 +18,9 @@ function delivered(head, tries) {
   const last = tries.findLast(stands);
   if (head.outcome.restored) return "The original is in place";
   if (!last) return "The target is left as it was committed";
-  const without = tries.filter((made) => made.fate === "dropped").map((made) => made.try);
-  return `The version of try ${last.try} is in place${without.length ? `, without try ${without.join(" and ")}` : ""}`;
+  const dropped = tries.slice(0, last.try).filter((made) => made.fate === "dropped");
+  const without = dropped.length ? `, without ${dropped.map(nameOf).join(" and ")}` : "";
+  return `The version of try ${last.try} is in place${without}`;
 }
 
 function result(head, tries) {
@@ -78,6 +79,16 @@ function budget(head) {
     return h("p.meter", h("span", label), amount, bar);
   });
   return figure("Budget used", meters);
+}
+
+function shares({ outcome }) {
+  if (!outcome?.changes.length) return null;
+  const row = (cell, ...texts) => h("tr", texts.map((text) => h(cell, text)));
+  const rows = outcome.changes.map(({ tries, note, share, size, places }) =>
+    row("td", tries.join(", "), note, `${Math.round(share * 100)}%`, size, h("code", places)),
+  );
+  const table = h("table.shares", row("th", "Try", "Change", "Share of the gain", "Lines", "Where"), rows);
+  return figure("What was delivered", table, rows.length > 1 && h("p", outcome.method));
 }
 
 function evidence(head) {
