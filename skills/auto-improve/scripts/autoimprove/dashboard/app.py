@@ -24,8 +24,9 @@ from autoimprove.dashboard.catalog import Catalog
 from autoimprove.dashboard.form import Form, Words
 from autoimprove.dashboard.launcher import Launcher
 from autoimprove.errors import Failure, Misuse
-from autoimprove.report import final, screens
+from autoimprove.report import screens
 from autoimprove.report.page import data, document
+from autoimprove.report.results import write_results
 from autoimprove.run import undo
 from autoimprove.run.records import Feedback, Try
 from autoimprove.run.session import on
@@ -119,7 +120,7 @@ class Dashboard:
             made = _try(store, request)
             undone = undo.take_back(session, made.number - 1)
             store.add_feedback(Feedback(number=made.number, note="undone by the user, with any later keeps"))
-            final.write_results(store)
+            write_results(store)
             return screens.undone(store, undone).text
 
     def stop(self, request: Request, body: bytes) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from autoimprove.report import evidence, figures, screens, shares
-from autoimprove.run import budget, lock
+from autoimprove.run import budget, changes, lock
 from autoimprove.run.records import Change, Try
 from autoimprove.run.store import Store
 
@@ -41,9 +41,10 @@ def head(store: Store) -> dict[str, Any]:
         "restored": run.outcome.version == run.original,
         "notes": evidence.caveats(store),
         "checked": evidence.checked(store),
-        "changes": [_change(change) for change in run.outcome.changes],
+        "changes": [_change(change) for change in changes.delivered(store)],
         "method": shares.METHOD,
         "commit": run.outcome.commit,
+        "branch": run.outcome.branch,
     }
     return {
         **entry(store),

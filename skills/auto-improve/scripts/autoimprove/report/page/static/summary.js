@@ -97,13 +97,14 @@ function evidence(head) {
 }
 
 function notices(head) {
-  const notes = [...(head.outcome?.notes ?? []), head.outcome?.commit && `committed as ${head.outcome.commit}`];
+  const { notes, commit, branch } = head.outcome ?? {};
+  const inGit = [commit && `committed as ${commit}`, branch && `the branch \`${branch}\` has a commit for each change`];
   const isPaused = isImage(head) && head.state === "open";
   return [
     head.trouble && attach(notice(head.trouble, head.state === "running" ? "caution" : "bad"), { role: "alert" }),
     head.state === "spent" && notice(`spent: ${head.next}`, "caution"),
     isPaused && notice(`paused: to go on, ${head.can_resume ? "press Resume, or " : ""}${head.next}`),
-    present(notes).map((note) => notice(note)),
+    present([notes, inGit]).map((note) => notice(note)),
   ];
 }
 
