@@ -135,6 +135,36 @@ def test_a_fault_in_the_users_code_is_named_and_is_no_score(project, command, ap
     assert result.exit_code and message in result.output and "score: 0" not in result.output
 
 
+def test_a_call_that_hangs_is_no_score(project, command, monkeypatch):
+    project("import time\ndef classify(text): time.sleep(600)")
+    monkeypatch.setattr("autoimprove.workloads.prompt.user_function.CALL_SECONDS", 0.3)
+    assert "so there is no score" in command("evaluate", *CALL).output
+
+
+def test_one_call_at_a_time_runs_on_the_thread_that_imported_it(project, command):
+    project("import sqlite3\ndb = sqlite3.connect('')\ndef classify(text): return db.execute('select 1') and 'yes'")
+    assert "set concurrency to 1" in command("evaluate", *CALL).output
+    assert command("evaluate", *CALL, "--concurrency", "1", "--json").data["score"] == 1
+
+
+def test_rows_that_differ_only_in_a_column_that_the_function_ignores_are_one_sample(project, command):
+    project("import prompts\ndef classify(text): return prompts.SYSTEM")
+    Path("rows.csv").write_text("id,text,label\n" + "".join(f"{number},same,yes\n" for number in range(20)))
+    Path("new.py").write_text('SYSTEM = "yes"')
+    data = command("compare", "prompts.py", "new.py", *CALL, "--json").data
+    assert data["difference"] == 1 and data["verdict"] != "better"
+
+
+@pytest.mark.parametrize("folder", ["node_modules", "linked"])
+def test_a_version_is_never_written_through_a_link_to_the_users_file(project, command, tmp_path, folder):
+    project()
+    Path("node_modules").mkdir()
+    Path("linked").symlink_to(tmp_path)
+    Path(folder, "prompt.txt").write_text("mine")
+    assert command("compare", f"{folder}/prompt.txt", "prompts.py", *CALL).exit_code == 2
+    assert Path(folder, "prompt.txt").read_text() == "mine"
+
+
 def test_the_cap_holds_for_a_function_that_says_what_it_spent(project, command):
     paid = "\ndef paid(text): return {'label': classify(text), 'cost_usd': 0.125}"
     server = project(APP + paid, count=20)

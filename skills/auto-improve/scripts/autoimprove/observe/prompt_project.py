@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 from pathlib import Path
 
 import msgspec
@@ -27,9 +26,19 @@ def frozen_for(stack: contextlib.ExitStack, terms: PromptSpec) -> Context | None
 
     context = stack.enter_context(project_here())
     targets = [terms.prompt] if terms.call and terms.prompt else []
-    for name in [*map(file_of, references), *targets]:
-        if not Path(name).is_file() or context.path(name).startswith(os.pardir + os.sep):
-            raise Misuse(f"{name} is not a file in {context.frozen.root}", "give its path, from a folder above it")
-    original = Version.read(context.frozen.root, map(context.path, targets))
+    for name in map(file_of, references):
+        _place(context, name)
+    original = Version.read(context.frozen.root, [_place(context, name) for name in targets])
     brief = Brief(workload=WorkloadSpec(**msgspec.structs.asdict(terms)))
     return dataclasses.replace(context, brief=brief, original=original)
+
+
+def _place(context: Context, name: str) -> str:
+    """From the project's root. It may not lie behind a link, through which a version would reach the real file."""
+    root, path = context.frozen.root, Path(name).parent.resolve() / Path(name).name
+    if not (path.is_file() and path.is_relative_to(root)):
+        raise Misuse(f"{name} is not a file in {root}", "give its path, from a folder above it")
+    for folder in context.frozen.paths("shared"):
+        if path.parent.is_relative_to(root / folder):
+            raise Misuse(f"{name} is in {folder}, which is not copied", "move it out, or have git track it")
+    return str(path.relative_to(root))

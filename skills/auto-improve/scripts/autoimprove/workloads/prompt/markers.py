@@ -16,7 +16,8 @@ from autoimprove.workloads.prompt import cache
 from autoimprove.workloads.prompt.examples import Row, as_text
 from autoimprove.workloads.prompt.replies import read
 from autoimprove.workloads.prompt.scorers import folded
-from autoimprove.workloads.prompt.user_code import Crash, Function, UserCode
+from autoimprove.workloads.prompt.user_code import UserCode
+from autoimprove.workloads.prompt.user_function import Crash, Function
 
 RUBRIC_SYSTEM = """\
 You check one answer. You get a JSON object with the `input` that was answered, the `answer`, a yes/no `criterion`

@@ -14,9 +14,11 @@ from autoimprove.version import Version
 from autoimprove.workloads.prompt import cache
 from autoimprove.workloads.prompt.examples import EvalSet, Row, as_text, named
 from autoimprove.workloads.prompt.template import Prompt
-from autoimprove.workloads.prompt.user_code import WHOLE_ROW, Crash, Function, UserCode
+from autoimprove.workloads.prompt.user_code import UserCode
+from autoimprove.workloads.prompt.user_function import WHOLE_ROW, Crash, Function
 
 COST = "cost_usd"
+LEAST_USD = 0.0001  # reserved for the first call; later ones reserve twice the dearest so far
 MEND = "mend it, or have it return None for a reply that it cannot read; if it is not thread-safe, set concurrency to 1"
 ESCAPE = re.compile(r"\\(?:[nrt]|u[0-9a-fA-F]{4})")
 
@@ -124,7 +126,7 @@ class OwnCall:
         return self._pay_for(function, row)
 
     def _pay_for(self, function: Function, row: Row) -> Reply:
-        with self._wallet.holding(2 * self._dearest.get()):
+        with self._wallet.holding(2 * self._dearest.get() if self._dearest.is_set() else LEAST_USD):
             result, seconds = function.call(function.arguments(row.inputs, row.inputs))
             usd = result.pop(COST, None) if isinstance(result, dict) else None
             if usd is not None and not (isinstance(usd, int | float) and usd >= 0):
