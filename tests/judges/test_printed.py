@@ -1,11 +1,14 @@
 """A number that a command prints: who may print it, how it is read, and seeds."""
 
+import importlib
 import os
+import random
 
 import pytest
 from judges.judging import PYTHON, NaiveShell, verdict
 from projects import REPO, Project
 
+from autoimprove.stats import few_runs
 from autoimprove.workloads.calibration import Calibration
 from autoimprove.workloads.command import metric_aliases, printed_metrics
 
@@ -206,7 +209,7 @@ def test_a_slow_judge_spends_one_run_on_a_loser_and_none_on_the_incumbent_or_a_g
     printing(project, trainer(50), guards={"memory": "100%"}).begin()
     assert runs() == 7
     assert (project.attempt(trainer(60)).reason, runs()) == ("worse", 1)
-    assert (project.attempt(trainer(40)).reason, runs()) == ("better", 3)  # the first keep also traces the original
+    assert (project.attempt(trainer(40)).reason, runs()) == ("better", 4)  # the first keep also traces the original
     assert (project.attempt(trainer(40) + "\n").reason, runs()) == ("within-noise", 1)
     assert project.attempt(trainer(30) + "ballast = b'x' * 10**8\n").reason == "guard"
     runs()
@@ -249,12 +252,39 @@ def test_the_noise_of_a_reverted_candidate_does_not_become_the_runs(project, run
     assert project.finish().verdict.gain == pytest.approx(0.32)
 
 
-@pytest.mark.parametrize("world", range(5))
-def test_the_rule_for_slow_judges_meets_its_targets_in_simulation(world, monkeypatch):
-    monkeypatch.syspath_prepend(REPO / "benchmarks")
-    import slow_judges
+def test_the_text_of_a_candidate_is_checked_once(project, runs, monkeypatch):
+    printing(project, trainer(50)).begin()
+    checked = []
+    monkeypatch.setattr("autoimprove.workloads.text.public_names.check", lambda _, version: checked.append(version))
+    assert (project.attempt(trainer(90)).reason, len(checked)) == ("worse", 1)
 
-    figures = slow_judges.simulate(slow_judges.ours, list(slow_judges.WORLDS.values())[world], runs=600)
-    assert figures.runs_per_try <= 2.5
-    assert figures.no_ops_kept <= 0.05
+
+@pytest.fixture
+def simulation(monkeypatch):
+    monkeypatch.syspath_prepend(REPO / "benchmarks")
+    return importlib.import_module("slow_judges")
+
+
+@pytest.mark.parametrize("noisier", [1, 2, 10])
+def test_the_rule_for_slow_judges_keeps_few_no_ops_however_noisy_they_are(simulation, noisier):
+    world = simulation.World(noisier=noisier)
+    assert simulation.simulate(simulation.ours, world, runs=4000, seed=3, only_a_no_op=True).no_ops_kept <= 0.05
+
+
+@pytest.mark.parametrize(("world", "most_runs"), [({}, 2.2), ({"unrepeatable": 1.0}, 3.0)])
+def test_the_rule_for_slow_judges_keeps_gains_in_few_runs(simulation, world, most_runs):
+    figures = simulation.simulate(simulation.ours, simulation.World(**world), runs=400, seed=3)
+    assert figures.runs_per_try <= most_runs
     assert figures.gains_kept >= 0.9
+
+
+def test_the_verdict_of_a_slow_judge_agrees_with_its_interval():
+    rng, seen = random.Random(0), set()
+    for _ in range(1000):
+        mean, deviation, least = rng.uniform(90, 110), rng.choice([0.1, 1, 5]), rng.choice([0, 0.05])
+        results = [rng.gauss(mean, deviation) for _ in range(few_runs.MOST_RUNS)]
+        reason, pairs = few_runs.compare(results.__getitem__, lambda _: 100.0, None, 1.0, least_gain=least)
+        low, high = few_runs.interval(few_runs.improvements(pairs, "lower"), 1.0)
+        assert (reason in ("better", "too-small"), reason == "worse") == (low > 0, high < 0)
+        seen.add(reason)
+    assert seen == {"better", "too-small", "worse", "within-noise"}

@@ -1,4 +1,8 @@
-"""The keep rule for judges so slow that every run counts. It relies on noise learned at the baseline."""
+"""The keep rule for judges so slow that every run counts.
+
+A keep rests on a t-test of the try's own pairs, so it holds however noisy the candidate is. The noise that was learned
+at the baseline only ends a try early or widens its interval, and neither can cause a false keep.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,10 +11,12 @@ from statistics import fmean
 from autoimprove.stats.estimate import Pair, spread, t_quantile
 
 BASELINE_RUNS = 6
-MOST_RUNS = 6
+FEWEST_RUNS, MOST_RUNS = 3, 6  # of a keep; two say next to nothing of the candidate's own noise
 # After run n, a mean improvement under this many seed-to-seed deviations is not worth another run.
 PROMISING = (0.0, 0.6, 0.9, 1.1, 1.2)
-CONFIDENCE = 0.975
+# One-sided, at each of the four looks. They share most of their runs, so together they err less than 5% of the time.
+CONFIDENCE = 0.98
+LEAST_SPREAD = 0.5  # of a deviation; a few pairs of a coarse metric may agree exactly by chance
 SAME = 1 / 20  # of a deviation: results this close have not been moved by their seed or by the moment
 
 Runs = Callable[[int], float]  # the result on the seed with this index
@@ -22,28 +28,29 @@ def learn(values: Sequence[float], again: float) -> tuple[float, bool]:
     return sigma, abs(again - values[0]) > SAME * sigma
 
 
-def error(improvements: Sequence[float], sigma: float) -> tuple[float, int]:
-    """The standard error of the mean and its degrees of freedom, pooling the baseline's noise with this try's."""
-    learned, own = BASELINE_RUNS - 1, len(improvements) - 1
-    variance = (learned * 2 * sigma**2 + own * spread(improvements) ** 2) / (learned + own)
-    return math.sqrt(variance / len(improvements)), learned + own
+def improvements(pairs: Sequence[Pair], better: str) -> list[float]:
+    """In the metric's unit."""
+    return [pair.before - pair.after if better == "lower" else pair.after - pair.before for pair in pairs]
 
 
-def margin(improvements: Sequence[float], sigma: float) -> float:
-    size, freedom = error(improvements, sigma)
-    return t_quantile(CONFIDENCE, freedom) * size
+def interval(gains: Sequence[float], sigma: float) -> tuple[float, float]:
+    """On the mean improvement. With too few runs for a keep, the candidate is taken to be as noisy as the original."""
+    if len(gains) < FEWEST_RUNS:
+        deviation, freedom = max(spread(gains), math.sqrt(2) * sigma), BASELINE_RUNS - 1
+    else:
+        deviation, freedom = max(spread(gains), LEAST_SPREAD * sigma), len(gains) - 1
+    margin = t_quantile(CONFIDENCE, freedom) * deviation / math.sqrt(len(gains))
+    return fmean(gains) - margin, fmean(gains) + margin
 
 
-def decide(improvements: Sequence[float], sigma: float, least: float = 0.0) -> str | None:
-    """`improvements` holds one value per seed, in the metric's unit. None asks for another run."""
-    count, mean, wide = len(improvements), fmean(improvements), margin(improvements, sigma)
-    if count > 1 and mean > max(wide, least):
+def decide(gains: Sequence[float], sigma: float, least: float = 0.0) -> str | None:
+    """The reason is read from the interval. None asks for another run."""
+    count, mean, (low, high) = len(gains), fmean(gains), interval(gains, sigma)
+    if count >= FEWEST_RUNS and low > 0 and mean > least:
         return "better"
-    if count >= MOST_RUNS or mean <= max(PROMISING[count - 1] * sigma, least - wide):
-        if count > 1 and mean > wide:
-            return "too-small"
-        return "worse" if mean < -wide else "within-noise"
-    return None
+    if count < MOST_RUNS and mean > PROMISING[count - 1] * sigma and high > least:
+        return None
+    return "too-small" if low > 0 else "worse" if high < 0 else "within-noise"
 
 
 def ignores_seed(values: Sequence[float], sigma: float) -> bool:
@@ -51,21 +58,26 @@ def ignores_seed(values: Sequence[float], sigma: float) -> bool:
 
 
 def compare(
-    candidate: Runs, stored: Runs, afresh: Runs | None, sigma: float, better: str = "lower", least_gain: float = 0.0
+    candidate: Runs,
+    stored: Runs,
+    afresh: Runs | None,
+    sigma: float,
+    better: str = "lower",
+    least_gain: float = 0.0,
+    report: Callable[[list[Pair]], None] = lambda pairs: None,
 ) -> tuple[str, list[Pair]]:
     """Where results drift, the incumbent's `stored` ones only screen out losers, and a win needs it run `afresh`."""
-    sign, incumbent = 1 if better == "lower" else -1, stored
+    incumbent = stored
     pairs: list[Pair] = []
 
     def verdict() -> str | None:
-        return decide([sign * (p.before - p.after) for p in pairs], sigma, least_gain * abs(pairs[0].before))
+        return decide(improvements(pairs, better), sigma, least_gain * abs(pairs[0].before))
 
     while True:
         after = candidate(len(pairs))
         pairs.append(Pair(incumbent(len(pairs)), after))
-        if verdict() == "better" and afresh and incumbent is stored:
+        if afresh and len(pairs) == FEWEST_RUNS and verdict() in (None, "better"):
             incumbent, pairs = afresh, [Pair(afresh(index), pair.after) for index, pair in enumerate(pairs)]
-        # A third run tells a fixed seed from a coincidence.
-        doubt = len(pairs) == 2 and ignores_seed([pair.after for pair in pairs], sigma)
-        if (reason := verdict()) and not (reason == "better" and doubt):
+        report(pairs)
+        if reason := verdict():
             return reason, pairs

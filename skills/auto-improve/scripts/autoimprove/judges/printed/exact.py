@@ -23,7 +23,6 @@ class ExactPrintedJudge(StoredRunsJudge):
         )
 
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        self.screen(candidate)
         seed = self.runs.seeds[0]
         pair = self.runs.pair(incumbent, candidate, seed)
         if gain(pair.before, pair.after, self.better) > 0 and pair != self.sample(incumbent, candidate, fresh_seed()):
@@ -31,7 +30,6 @@ class ExactPrintedJudge(StoredRunsJudge):
         return self._verdict(incumbent, candidate, pair, [seed])
 
     def conclude(self, final: Version) -> Verdict:
-        self.screen(final)
         original, seeds = self.context.original, [fresh_seed(), fresh_seed()]
         first, second = (self.runs.pair(original, final, seed) for seed in seeds)
         if first != second:

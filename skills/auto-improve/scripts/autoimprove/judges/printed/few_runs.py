@@ -35,7 +35,6 @@ class FewRunsJudge(StoredRunsJudge):
 
     @progress.step("judging")
     def compare(self, incumbent: Version, candidate: Version) -> Verdict:
-        self.screen(candidate)
         seeds = self.runs.seeds
 
         def results(version: Version, trusted: bool, afresh: bool) -> few_runs.Runs:
@@ -49,16 +48,17 @@ class FewRunsJudge(StoredRunsJudge):
             sigma=self.sigma,
             better=self.better,
             least_gain=self.brief.least_gain,
+            report=lambda pairs: self.show_pairs(pairs, few_runs.MOST_RUNS),
         )
         verdict = Verdict.of(reason, estimate(pairs, self.better), len(pairs))
-        size, gain = abs(verdict.before or 0.0) or 1.0, verdict.gain or 0.0
-        margin = few_runs.margin([pair.before - pair.after for pair in pairs], self.sigma) / size
-        verdict.interval = gain - margin, gain + margin
-        verdict.band = self.sigma / size
+        size = abs(verdict.before or 0.0) or 1.0
+        low, high = (end / size for end in few_runs.interval(few_runs.improvements(pairs, self.better), self.sigma))
+        if min(min(pair.before, pair.after) for pair in pairs) > 0:  # then no end may imply a value below zero
+            low, high = (low, min(high, 1.0)) if self.better == "lower" else (max(low, -1.0), high)
+        verdict.interval, verdict.band = (low, high), self.sigma / size
         return self._confirm_seeded(seeds[: len(pairs)], verdict, candidate, pairs)
 
     def conclude(self, final: Version) -> Verdict:
-        self.screen(final)
         seeds = [fresh_seed() for _ in range(few_runs.MOST_RUNS)]
         pairs = []
         for seed in seeds:

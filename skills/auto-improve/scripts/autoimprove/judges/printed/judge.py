@@ -65,7 +65,7 @@ class PrintedJudge(CodeJudge):
 
     def _verdict(self, known: Version, candidate: Version, judge: Callable[[Judge], Verdict]) -> Verdict:
         """Noise is stored by version, so that a candidate's counts only if that candidate becomes the incumbent."""
-        self.check_text(candidate)
+        self.screen(candidate)
         noise = self.runs.noise_of(known)
         try:
             verdict = judge(self._rule_for(noise))

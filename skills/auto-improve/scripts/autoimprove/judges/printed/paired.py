@@ -17,6 +17,9 @@ class PairedPrintedJudge(PairedJudge):
         super().__init__(runs.context)
         self.workload = runs.workload
 
+    def screen(self, candidate: Version) -> None:
+        """`PrintedJudge` has done that, before it chose this rule."""
+
     def decide(self, incumbent: Version, pairs: list[Pair], rule: Rule) -> str | None:
         if len(pairs) == 1 and (band := self.bands.get(incumbent.id)):
             loss = -gain(pairs[0].before, pairs[0].after, self.better)
