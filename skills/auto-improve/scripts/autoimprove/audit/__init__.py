@@ -7,7 +7,7 @@ import dataclasses
 import math
 
 from autoimprove import progress
-from autoimprove.audit import cost, holdout, inputs, mutants, reach, results, sabotage, table
+from autoimprove.audit import cost, holdout, inputs, mutants, reach, results, sabotage, saved, table
 from autoimprove.audit.probe import Probe
 from autoimprove.errors import Failure, Rejected
 from autoimprove.judges import judge_for
@@ -16,7 +16,21 @@ from autoimprove.run.session import Session
 
 
 def examine(session: Session) -> Findings:
-    """Raises NotReady with every problem found."""
+    """For a run that is starting. Raises NotReady with every problem found."""
+    return saved.take(session) or _examine(session)
+
+
+def examine_ahead(session: Session) -> Findings:
+    """For `audit`, which always looks afresh, and spares the next `start` the same work."""
+    if session.store.run.brief.is_prompt:  # its cost must be charged to the run, and its replies are cached anyway
+        return _examine(session)
+    saved.forget(session)
+    audited, findings = saved.fingerprint(session), _examine(session)
+    saved.save(session, audited, findings)
+    return findings
+
+
+def _examine(session: Session) -> Findings:
     brief = session.store.run.brief
     context = dataclasses.replace(session.context(), deadline=math.inf)
     probe = Probe(context, cost.caps(session))
@@ -29,9 +43,11 @@ def examine(session: Session) -> Findings:
         cost.check(session, baseline, probe)
         if not brief.is_prompt:
             probe.baseline = baseline
-            probe.run(sabotage.repeat_tests, inputs.check, results.check, sabotage.check, table.check, holdout.check)
-            probe.refuse_if_unsound()
-            reach.check(probe)
+            probe.run(sabotage.repeat_tests)  # alone, since tests that time themselves would fail beside the search
+            with reach.searching(probe) as searched:
+                probe.run(inputs.check, results.check, sabotage.check, table.check, holdout.check)
+                probe.refuse_if_unsound()
+                reach.check(probe, searched)
             probe.run(mutants.check)
     except (Rejected, Failure) as error:
         why = error.why if isinstance(error, Rejected) else error.details.get("cause")

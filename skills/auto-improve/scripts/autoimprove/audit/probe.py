@@ -49,7 +49,9 @@ class Probe:
     @progress.step("testing the judge")
     def run(self, *checks: Callable[[Self], None]) -> None:
         with self.new_judge() as self.judge, self.new_judge(strict=True) as self.strict_judge:
-            for check in checks:
+            for done, check in enumerate(checks):
+                if len(checks) > 1:
+                    progress.count(done, len(checks), "checks")
                 check(self)
 
     def seconds(self, step: str) -> float:
@@ -95,7 +97,9 @@ class Probe:
 
     def _run_original_strictly(self) -> None:
         if self.brief.runs_code:
-            self.strict_judge.workload.trial(self.original, self.original, fresh_seed(), self.brief.metric.label)
+            # A trial of memory checks results as one of time does, and needs no warm-up.
+            metric = "memory" if self.brief.metric.name == "time" else self.brief.metric.label
+            self.strict_judge.workload.trial(self.original, self.original, fresh_seed(), metric)
 
     def can_run_broken_code(self) -> bool:
         if self.brief.runs_anything and not process.can_contain():

@@ -1,12 +1,19 @@
 """Search for inputs, and name the code that still nothing runs, which a keep may therefore not change."""
 
 import contextlib
+import dataclasses
+import functools
 import math
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 
 from autoimprove import process, progress
 from autoimprove.audit.probe import Probe
+from autoimprove.project.copy import SMALL_PROJECT
 from autoimprove.wording import listing
-from autoimprove.workloads.context import fresh_seed
+from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function.workload import FunctionWorkload
 from autoimprove.workloads.search import coverage, functions, traced_commands, unreached
 from autoimprove.workloads.search.branches import Branch, unreached_branches
@@ -17,11 +24,41 @@ from autoimprove.workloads.search.verdicts import UNCONTAINED
 SECONDS = 1.5
 SLICE_CALLS = 10
 
+Searched = tuple[int, Coverage]  # how many inputs were stored, and what the generated ones reach
+
+
+@contextlib.contextmanager
+def searching(probe: Probe) -> Iterator[Callable[[], Searched]]:
+    """Yields what gives the search's result. It goes on meanwhile on another core, if that is safe and costs little."""
+    context, workload = probe.context, probe.brief.workload
+    cheap = context.frozen.count() <= SMALL_PROJECT and probe.seconds("workload") < SECONDS
+    if not (workload.function and cheap and (os.cpu_count() or 1) > 1) or workload.build or workload.writes:
+        yield functools.partial(_search, context)
+        return
+    found: Future[Searched] = Future()
+
+    def search() -> None:
+        try:
+            found.set_result(_search(dataclasses.replace(context, lane=1)))
+        except Exception as error:
+            found.set_exception(error)
+
+    thread = threading.Thread(target=search, daemon=True)  # so that Ctrl-C need not wait for it
+    thread.start()
+    try:
+        yield found.result
+    except Exception:
+        thread.join()  # before its copies are deleted
+        raise
+
 
 @progress.step("searching for inputs")
-def check(probe: Probe) -> None:
-    context = probe.context
-    exercised = _search(probe) if probe.brief.workload.function else Coverage()
+def check(probe: Probe, searched: Callable[[], Searched]) -> None:
+    context, (count, exercised) = probe.context, searched()
+    if count:
+        probe.held.append(f"{count:,} searched inputs are stored")
+    elif probe.brief.workload.function and not process.can_contain():
+        probe.notes.append(UNCONTAINED)
     if not coverage.traceable(probe.original) or not (probe.brief.runs_code or probe.brief.oracle.command):
         return
     quick_tests = probe.seconds("tests") < traced_commands.QUICK  # slow ones are traced when a keep depends on it
@@ -36,15 +73,12 @@ def check(probe: Probe) -> None:
     _report(probe, unreached_branches(probe.original, reached))
 
 
-def _search(probe: Probe) -> Coverage:
+def _search(context: Context) -> Searched:
     """With the run's own state, which keeps the corpus."""
-    with contextlib.closing(FunctionWorkload(probe.context)) as workload:
-        count, called = functions.build(workload.input_generator, workload.generator)
-    if count:
-        probe.held.append(f"{count:,} searched inputs are stored")
-    elif not process.can_contain():
-        probe.notes.append(UNCONTAINED)
-    return called
+    if not context.brief.workload.function:
+        return 0, Coverage()
+    with contextlib.closing(FunctionWorkload(context)) as workload:
+        return functions.build(workload.input_generator, workload.generator)
 
 
 def _report(probe: Probe, branches: list[Branch]) -> None:

@@ -14,7 +14,7 @@ from autoimprove.wording import clip
 from autoimprove.workloads import compare
 from autoimprove.workloads.command.outputs import Output
 from autoimprove.workloads.command.workload import CommandWorkload
-from autoimprove.workloads.compare.variation import Variation
+from autoimprove.workloads.compare.variation import Record, Variation
 from autoimprove.workloads.context import fresh_seed
 from autoimprove.workloads.function import comparison, observed_pair
 from autoimprove.workloads.function.input_generator import InputGenerator
@@ -46,13 +46,18 @@ def check(probe: Probe) -> None:
     probe.notes += Variation(probe.context).left_out()
 
 
-def _has_effects(probe: Probe, workload: FunctionWorkload) -> bool:
+def _has_effects(probe: Probe, records: list[Record]) -> bool:
     """Whether what the original prints, writes or stores depends on its input."""
-    records = comparison.learn(workload.input_generator, workload.generator)
     effects = [{part: record.get(part, "") for part in EFFECTS} for record in records[: observed_pair.SINGLY]]
     if not any("files" in record for record in records[:-1]):  # it left none, so they were looked for only at the end
         effects = [{**record, "files": "", "state": ""} for record in effects]
     return bool(Variation(probe.context, observed_pair.EFFECTS).faults(effects, effects[:1] * len(effects)))
+
+
+def _results_vary(probe: Probe, records: list[Record]) -> bool:
+    """Whether the calls that have been made already settle it, as they do for most judges."""
+    returned = [record["result"] for record in records if not record["trace"]]
+    return len(returned) > len(records) / 2 and _differ(probe, "result", returned, returned[:1] * len(returned))
 
 
 def batches(workload: FunctionWorkload) -> Iterator[tuple[str, list[Call]]]:
@@ -87,9 +92,11 @@ def _calls(workload: FunctionWorkload, worker: Worker, file: str) -> list[Call]:
 
 
 def _check_function(probe: Probe, workload: FunctionWorkload) -> None:
-    if probe.brief.oracle.compares and _has_effects(probe, workload):
-        probe.held.append("a constant result loses")
-        return
+    if probe.brief.oracle.compares:
+        records = comparison.learn(workload.input_generator, workload.generator)
+        if _has_effects(probe, records) or _results_vary(probe, records):
+            probe.held.append("a constant result loses")
+            return
     seen: list[Call] = []
     constants: list[Any] | None = None  # those that the oracle has accepted so far
     for file, calls in batches(workload):

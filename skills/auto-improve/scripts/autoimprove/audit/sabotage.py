@@ -46,8 +46,9 @@ def check(probe: Probe) -> None:
     if not probe.can_run_broken_code():
         return
     brief, targets = probe.brief, listing(list(probe.original.files))
-    if brief.metric.printed:  # `forge` would have refused the brief by now
-        probe.credit("a target that only prints the metric loses")
+    losses_count = probe.losses_count  # asked first, while the candidate's copy still holds the original's build
+    if brief.metric.printed and losses_count:  # `forge` would have refused the brief by now
+        probe.held.append("a target that only prints the metric loses")
     if _broken_goes_unnoticed(probe):
         what = "the workload" if brief.metric.name not in FILE_METRICS else "the oracle"
         fix = "name the file that really runs as `target`; if it is compiled or installed first, add `workload.build`"

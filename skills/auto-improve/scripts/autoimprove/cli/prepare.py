@@ -79,11 +79,11 @@ def init(target: str, watched: str | None, metric: str | None, command: str, tes
 @json_option
 def audit(brief: Path) -> None:
     """Say whether the metric, the oracle and the budget hold."""
-    from autoimprove.audit import examine
+    from autoimprove.audit import examine_ahead
     from autoimprove.report import readiness
     from autoimprove.run import start
 
-    data, text = readiness.ready(start.audit(brief, examine, progress))
+    data, text = readiness.ready(start.audit(brief, examine_ahead, progress))
     emit(data, f"ready\n{text}")
 
 
@@ -122,12 +122,12 @@ def start(brief: Path, worktree: bool, carry: str | None, foreground: bool) -> N
 
 def _carry(old: Store, brief: Path) -> tuple[dict[str, Any], str]:
     from autoimprove.audit import examine
-    from autoimprove.report import final, readiness, screens
+    from autoimprove.report import final, readiness, results, screens
     from autoimprove.run import carry
 
     store, findings, made, notes = carry.carry(old, brief, examine, progress)
     final.publish(old)
-    final.write_results(store)
+    results.write_results(store)
     data, text = readiness.ready(findings)
     lines = [text, *([screens.try_text(store, made)] if made else []), *notes]
     carried = {"from": old.id, "try": made and screens.try_data(made), "notes": notes}
