@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, json_option
+from autoimprove.progress import say
 
 DEMOS = {"code": "autoimprove.propose.demo", "image": "autoimprove.illustrate.demo"}
 
@@ -17,4 +18,4 @@ DEMOS = {"code": "autoimprove.propose.demo", "image": "autoimprove.illustrate.de
 def demo(kind: str) -> None:
     """Run the whole loop on a bundled example, in a temporary folder."""
     folder = Path(tempfile.mkdtemp(prefix="auto-improve-demo-")).resolve()
-    emit(*importlib.import_module(DEMOS[kind]).run_demo(folder, progress))
+    emit(*importlib.import_module(DEMOS[kind]).run_demo(folder, say))

@@ -9,8 +9,8 @@ from click.core import ParameterSource
 
 from autoimprove.brief import FILE_NAME
 from autoimprove.brief.schema import FILE_METRICS, RUN_METRICS
-from autoimprove.cli.shell import emit, go_on_detached, json_option, progress
-from autoimprove.progress import step
+from autoimprove.cli.shell import emit, go_on_detached, json_option
+from autoimprove.progress import say, step
 from autoimprove.run.store import Store
 
 brief_argument = click.argument(
@@ -83,7 +83,7 @@ def audit(brief: Path) -> None:
     from autoimprove.report import readiness
     from autoimprove.run import start
 
-    data, text = readiness.ready(start.audit(brief, examine_ahead, progress))
+    data, text = readiness.ready(start.audit(brief, examine_ahead, say))
     emit(data, f"ready\n{text}")
 
 
@@ -115,7 +115,7 @@ def start(brief: Path, worktree: bool, carry: str | None, foreground: bool) -> N
     if old:
         emit(*_carry(old, brief))
         return
-    store, findings = start.start(brief, examine, progress, worktree)
+    store, findings = start.start(brief, examine, say, worktree)
     data, text = readiness.ready(findings)
     emit(*screens.started(store, text, data))
 
@@ -125,7 +125,7 @@ def _carry(old: Store, brief: Path) -> tuple[dict[str, Any], str]:
     from autoimprove.report import final, readiness, results, screens
     from autoimprove.run import carry
 
-    store, findings, made, notes = carry.carry(old, brief, examine, progress)
+    store, findings, made, notes = carry.carry(old, brief, examine, say)
     final.publish(old)
     results.write_results(store)
     data, text = readiness.ready(findings)

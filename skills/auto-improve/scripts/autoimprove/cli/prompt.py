@@ -11,8 +11,9 @@ import click
 
 from autoimprove import files
 from autoimprove.brief.prompt import MAX_TOKENS, PromptSpec
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, json_option
 from autoimprove.observe.prompt_project import frozen_for
+from autoimprove.progress import say
 from autoimprove.propose.study import open_run
 from autoimprove.workloads.context import Context
 from autoimprove.workloads.prompt import by_hand
@@ -90,7 +91,7 @@ def _project_here(terms: PromptSpec) -> Context | None:
 
 
 def _scoring(usd: float | None, no_cache: bool, **terms: Any) -> by_hand.Scoring:
-    return by_hand.Scoring(PromptSpec(**terms), usd, not no_cache, open_run(Path(), progress), _project_here, progress)
+    return by_hand.Scoring(PromptSpec(**terms), usd, not no_cache, open_run(Path(), say), _project_here, say)
 
 
 @click.command()
@@ -125,7 +126,7 @@ def classify(**terms: Any) -> None:
     if sys.stdin.isatty():
         raise click.UsageError("pipe one JSON object to stdin")
     given = files.decode(sys.stdin.buffer.read(), "stdin")
-    click.echo(json.dumps(by_hand.classify(PromptSpec(**terms), given, _project_here, progress)))
+    click.echo(json.dumps(by_hand.classify(PromptSpec(**terms), given, _project_here, say)))
 
 
 @click.command()
@@ -139,7 +140,7 @@ def init(prompt: str, eval_set: str, metric: str, iterations: int, **terms: Any)
 
     if terms["call"] and not (prompt or Path("prompt.md").exists()):
         raise click.UsageError("with --call, give --prompt: the file that holds your prompt, which the run will edit")
-    paths = by_hand.locate("prompt", prompt, progress), by_hand.locate("eval_set", eval_set, progress)
+    paths = by_hand.locate("prompt", prompt, say), by_hand.locate("eval_set", eval_set, say)
     written = prompt_scaffold.write(*paths, PromptSpec(**terms), metric, iterations, _project_here)
     next_step = "run `auto-improve start`, or `auto-improve run --model MODEL` to let a model propose the edits"
     emit({"written": written, "next": next_step}, f"wrote {', '.join(written)}")

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from autoimprove.cli.prepare import brief_argument
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, json_option
+from autoimprove.progress import say
 
 
 @click.command()
@@ -38,4 +39,4 @@ def run(brief: Path, **options: Any) -> None:
         raise click.UsageError("say what proposes the changes: --agent, --model, or else --candidates")
     if plan.model and plan.agent not in ("", "claude", "codex"):
         raise click.UsageError("--model cannot be passed to a command of your own: put it in the command")
-    emit(*loop.run(brief, plan, progress))
+    emit(*loop.run(brief, plan, say))

@@ -101,12 +101,12 @@ class CodeJudge(Judge):
             evidence.checked.append("the holdout's tests pass")
         return evidence
 
-    @progress.step("checking the guards")
     def check_guards(self, candidate: Version) -> None:
         for name, guard in self.brief.guards.items():
             total = estimate(self.guard_pairs(name, candidate), guard.better or "lower")
             guards.require_within(name, total, guard.limit)
 
+    @progress.step("checking the guards")
     def guard_pairs(self, name: str, candidate: Version) -> list[Pair]:
         guard, pairs = self.brief.guards[name], []
         if name == "time":

@@ -100,7 +100,7 @@ class PairedJudge(CodeJudge):
         while reason is None:
             trials.append(self._trial(incumbent, candidate, turn=len(trials)))
             pairs.append(trials[-1].values[self.metric])
-            self.show_pairs(pairs, rule.most_pairs)
+            self.show_pairs(pairs, rule.most_pairs + rule.spare_pairs * (len(pairs) >= rule.most_pairs))
             reason = self.decide(incumbent, pairs, rule)
             if not verified and (reason == "better" or (not reason and self._is_about_to_win(incumbent, pairs, rule))):
                 verified = True
