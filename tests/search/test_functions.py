@@ -10,7 +10,7 @@ from search.seeded import SEEDS
 from autoimprove import process
 from autoimprove.errors import Rejected
 from autoimprove.run.session import opened
-from autoimprove.workloads.search import functions, unreached
+from autoimprove.workloads.search import functions, traced_function, unreached
 from autoimprove.workloads.search.engine import SearchLimit
 from autoimprove.workloads.search.verdicts import UNCONTAINED
 
@@ -221,6 +221,7 @@ def test_the_user_can_narrow_the_inputs_and_allow_unreached_changes(project):
     ids=["Python", "JavaScript"],
 )
 def test_inputs_that_hang_or_kill_the_original_are_dropped(project, monkeypatch, name, source):
+    monkeypatch.setattr(traced_function, "CALL_LIMIT", 0.05)
     monkeypatch.setattr(functions, "AT_START", SearchLimit(600, 99))
     monkeypatch.setattr(functions, "AT_KEEP", SearchLimit(200, 99))
     begun(project, textwrap.dedent(source), name)

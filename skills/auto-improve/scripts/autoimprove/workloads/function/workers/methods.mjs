@@ -7,28 +7,29 @@ import { FaceReducer, classOf, isInstance, readOne } from "./faces.mjs";
 import { settings } from "./loading.mjs";
 import { Reducer, members } from "./values.mjs";
 
-const MOST_CALLS = 60; // of each method
-const LIMIT = 100; // milliseconds for one; a method that needs more is not called again
+const LIMIT = 500; // milliseconds for all the calls of one method
+const LEAST_COST = 10; // that a call counts for, so that there are not many
 const stoppable = new Script("autoImproveCall()");
-const calls = new Map();
+const spent = new Map();
 
 /** In the plain form, for the result or the first item of an array, if it is among the `fresh` objects. */
 export function methodResults(result, fresh, number) {
   const value = Array.isArray(result) ? result[0] : result;
   const name = isInstance(value) && [...fresh].includes(value) && chosen(value, number);
   const method = name && value[name];
-  if (!method || calls.get(method) >= MOST_CALLS) return '["brief",{}]';
-  calls.set(method, (calls.get(method) ?? 0) + 1);
+  if (!method || spent.get(method) >= LIMIT) return '["brief",{}]';
   globalThis.autoImproveCall = () => {
     const returned = readOne((owner) => owner[name](), value);
     const text = () => new FaceReducer(new Reducer(settings)).plain(returned);
     return `["brief",${members([[`${value.constructor.name}.${name}()`, text]])}]`;
   };
+  const began = performance.now();
   try {
     return stoppable.runInThisContext({ timeout: LIMIT });
   } catch {
-    calls.set(method, MOST_CALLS); // it is slow, or what it returns cannot be compared
-    return '["brief",{}]';
+    return '["brief",{}]'; // it is slow, or what it returns cannot be compared
+  } finally {
+    spent.set(method, (spent.get(method) ?? 0) + Math.max(LEAST_COST, performance.now() - began));
   }
 }
 
