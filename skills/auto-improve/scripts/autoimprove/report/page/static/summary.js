@@ -115,7 +115,7 @@ function listTitle(head, tries) {
 }
 
 function unheard(head, tries) {
-  const instead = isImage(head) ? "put it in a new subject" : "put it in `program.md`, beside the brief";
-  const text = `Nothing more will be proposed, and a note here does not reach a later run. For that, ${instead}.`;
+  const instead = isImage(head) ? "put it in a new subject" : "tell your assistant, or for `run`, use `program.md`";
+  const text = `Nothing more will be proposed, and a note here does not reach a later run. Instead, ${instead}.`;
   return tries.length && !isHeard(head) && prose(text);
 }
