@@ -10,8 +10,9 @@ import click
 
 from autoimprove import extras
 from autoimprove.brief import Budget
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, json_option
 from autoimprove.errors import Misuse
+from autoimprove.progress import say
 
 GENERATORS = ["gemini", "openai", "svg", "command", "assistant"]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -62,9 +63,9 @@ def illustrate(
         extras.need("ui")
         from autoimprove.dashboard.server import serve_in_background
 
-        progress(f"dashboard: {serve_in_background(store.root)}")
-    emit(*driver.drive(store, progress, caps, drawings))
+        say(f"dashboard: {serve_in_background(store.root)}")
+    emit(*driver.drive(store, say, caps, drawings))
     if ui:
-        progress("the dashboard is still up; Ctrl-C ends it")
+        say("the dashboard is still up; Ctrl-C ends it")
         with contextlib.suppress(KeyboardInterrupt):
             threading.Event().wait()
