@@ -152,3 +152,14 @@ def test_a_data_frame_keeps_its_shape_columns_and_types():
     made = Varier(random.Random(0), {"paid"}, set()).argument(frame, BOLD)
     assert made.dtypes.equals(frame.dtypes) and made.index.equals(frame.index) and made.n.is_monotonic_increasing
     assert "paid" in set(made.town) and "Oslo" not in set(made.town) and not set(made.price) & set(frame.price)
+
+
+def test_a_class_that_is_slow_to_define_is_recorded_from_calls_as_small_as_a_tests(project, watch):
+    source = """\
+        class Span:
+            LIMIT = sum(range(3_000_000))
+            def __init__(self, ends):
+                self.width = max(ends) - min(ends)
+    """
+    project.write("spans.py", source).write("use.py", "from spans import Span\nSpan([1, 2, 3])\n")
+    assert watch("python3 use.py", "spans.py")[0]["workload"]["function"] == "spans.py:Span"

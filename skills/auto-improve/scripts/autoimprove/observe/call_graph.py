@@ -110,6 +110,11 @@ class CallGraph:
         spots.append(HotSpot(outside, None, 0, f"({collecting:.0%} collecting garbage)" if collecting else "", outside))
         return sorted(spots, key=lambda spot: -spot.share)
 
+    def is_definition(self, function: Function) -> bool:
+        """The body of a Python module or class, which runs once and cannot be called."""
+        is_class = any(caller.name == "builtins.__build_class__" for caller in self.callers[function])
+        return function.name == "<module>" or is_class
+
     def leading_to(self, file: str) -> set[Function]:
         """The functions of this file, and all that call them, however indirectly."""
         found = {function for function in self.total if function.file == file}

@@ -76,9 +76,9 @@ def _from_here(context: Context, file: str) -> str:
 def _shares(graph: CallGraph) -> dict[str, float]:
     """By file, less what a Python module does as it is imported."""
     shares: dict[str, float] = defaultdict(float)
-    for spot in graph.hot_spots():
-        if spot.file and not spot.source.startswith("<module>"):
-            shares[spot.file] += spot.share
+    for (function, _), cost in graph.charged().items() if graph.whole else ():
+        if not graph.is_definition(function):
+            shares[function.file] += cost / graph.whole
     return shares
 
 
@@ -105,6 +105,7 @@ def _entries(context: Context, graph: CallGraph, command: str) -> dict[str, str]
 
     def qualifies(function: Function) -> bool:
         is_python_block = function.name.startswith("<") and function.file.endswith(".py")
+        is_python_block |= graph.is_definition(function)
         is_judge = function.file in scripts or recording.is_test(function.file)
         return function.is_own and not (is_python_block or is_judge) and graph.total[function] >= least
 

@@ -13,12 +13,15 @@ from collections.abc import Callable
 from typing import Any
 
 from . import keywords, loading
+from .time_limit import Stopped, time_limit
 from .values import error_in
-from .varying import BOLD, KEEP, MILD, Varier
+from .varying import BOLD, KEEP, MILD, WIDE, Varier
 
 Order = dict[str, Any]
 TRIALS = 2  # variations that must behave like the recorded call
 REDRAWS = 8  # to avoid an input that was given before
+SMALL, SAMPLES = 500, 30  # bytes of a call, and variations of it; if two are the same, it has few
+WIDE_SECONDS = 0.005  # for a small call with larger numbers; if it needs more, they are sizes and not data
 
 
 class Unpickler(pickle.Unpickler):
@@ -74,8 +77,11 @@ def learn(caller: Any, order: Order) -> Order:
         def holds(tried: list[int]) -> bool:
             return all(ending(call, tried) == usual for _ in range(TRIALS))
 
-        if holds([BOLD] * call.size):
-            return [BOLD] * call.size, usual[0]
+        if holds(bold := [BOLD] * call.size):
+            if len(call.data) < SMALL and len({pickle.dumps(call.varied(rng, bold)) for _ in range(SAMPLES)}) < SAMPLES:
+                with contextlib.suppress(Stopped), time_limit(TRIALS * WIDE_SECONDS):
+                    return [WIDE] * call.size if holds([WIDE] * call.size) else bold, usual[0]
+            return bold, usual[0]
         for at in range(call.size):
             options = ([*levels[:at], level, *levels[at + 1 :]] for level in (BOLD, MILD))
             levels = next(filter(holds, options), levels)

@@ -16,11 +16,13 @@ from typing import Any
 
 from .changes import is_table, parts
 
-KEEP, MILD, BOLD = range(3)  # MILD only lowers numbers a little, which keeps a date or an index valid
+# MILD only lowers numbers a little, which keeps a date or an index valid. WIDE is for a call that is too small to
+# have many BOLD variations, such as a test's [1, 2, 3].
+KEEP, MILD, BOLD, WIDE = range(4)
 TOKEN = re.compile(r"(?<![\\%&A-Za-z])[A-Za-z]{2,}|[0-9]{1,18}")  # not an escape such as \n or %d
 LARGEST_OPTION = 16  # an argument up to this is a setting, such as a base or an indent
 RECORD_ITEMS = 4  # a list this short may be a record, such as a point, so its order stays
-SPREAD = 0.1
+SPREAD, WIDE_SPREAD = 0.1, 99
 COLLISIONS = 50  # before a value is used twice; enough to find the last free digit
 
 
@@ -77,8 +79,10 @@ class Varier:
             decimals = len(repr(value).partition(".")[2])
             moved = value * (1 - SPREAD * self.rng.random())  # downwards, so that a probability stays one
             return round(moved, decimals) if "e" not in repr(value) and decimals else moved
+        if self.level == WIDE and abs(value) <= WIDE_SPREAD:
+            return value + self.rng.randint(0, WIDE_SPREAD) * (-1 if value < 0 else 1)
         reach = max(abs(value) // round(1 / SPREAD), abs(value) > 1)
-        return value + self.rng.randint(-reach, reach if self.level == BOLD else 0)
+        return value + self.rng.randint(-reach, reach if self.level >= BOLD else 0)
 
     def _token(self, token: str) -> str:
         return self._digits(token) if token.isdigit() else self._word(token)
@@ -86,7 +90,7 @@ class Varier:
     def _digits(self, digits: str) -> str:
         number = int(digits)
         least = 10 ** (len(str(number)) - 1)
-        most = 10 * least - 1 if self.level == BOLD else number
+        most = 10 * least - 1 if self.level >= BOLD else number
         return str(self.rng.randint(least, most)).zfill(len(digits)) if number else digits
 
     def _word(self, word: str) -> str:
@@ -104,7 +108,7 @@ class Varier:
             if len(value) > RECORD_ITEMS and was_sorted:
                 with contextlib.suppress(TypeError, ValueError):
                     value.sort()
-            elif len(value) > RECORD_ITEMS and self.level == BOLD and len(set(map(type, value))) == 1:
+            elif len(value) > RECORD_ITEMS and self.level >= BOLD and len(set(map(type, value))) == 1:
                 rest = value[1:]  # the first may be a header
                 self.rng.shuffle(rest)
                 value[1:] = rest
@@ -118,7 +122,7 @@ class Varier:
 
     def _table(self, table: Any) -> Any:
         """BOLD draws its rows again, in their order. Whole numbers may be codes or keys, so only that changes them."""
-        if self.level == BOLD and len(table) > RECORD_ITEMS:
+        if self.level >= BOLD and len(table) > RECORD_ITEMS:
             drawn = table.take(sorted(self.rng.choices(range(len(table)), k=len(table))), axis=0)
             table = drawn.set_axis(table.index) if hasattr(table, "index") else drawn
         if not hasattr(table, "columns"):
