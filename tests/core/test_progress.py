@@ -51,6 +51,17 @@ def test_an_hour_of_work_takes_a_few_dozen_lines(clock, capsys):
     assert lines[0] == "[0:05] scoring, 5 of 3,600 rows, about 60 min left"
 
 
+def test_samples_that_are_complete_promise_no_more_time(clock, capsys):
+    progress.show(0)
+    with progress.step("judging"):
+        clock.now = 1
+        progress.count(3, 60, "pairs", may_end_early=True)
+        progress.count(3, 3, "pairs")
+        clock.now = 6
+        with progress.step("building"):
+            assert capsys.readouterr().err == "[0:06] judging: building, 3 pairs\n"
+
+
 def test_a_step_that_outlasts_its_usual_time_promises_nothing(clock, capsys):
     progress.show(0)
     with progress.step("building", seconds=4):

@@ -140,7 +140,7 @@ def count(done: int, total: int, unit: str, estimate: str = "", may_end_early: b
         if not _display.steps:
             return
         current, now = _display.steps[-1], time.monotonic()
-        tally = f"{done:,} of {'up to ' * may_end_early}{total:,} {unit}"
+        tally = f"{done:,} of {'up to ' * may_end_early}{total:,} {unit}" if done < total else f"{done:,} {unit}"
         current.tally = f"{tally}, {estimate}" if estimate else tally
         if done:
             current.ends = current.began + (now - current.began) * total / done

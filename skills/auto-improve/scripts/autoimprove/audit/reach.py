@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from autoimprove import process, progress
 from autoimprove.audit.probe import Probe
 from autoimprove.project.copy import SMALL_PROJECT
+from autoimprove.project.frozen import Frozen
 from autoimprove.wording import listing
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function.workload import FunctionWorkload
@@ -30,16 +31,18 @@ Searched = tuple[int, Coverage]  # how many inputs were stored, and what the gen
 @contextlib.contextmanager
 def searching(probe: Probe) -> Iterator[Callable[[], Searched]]:
     """Yields what gives the search's result. It goes on meanwhile on another core, if that is safe and costs little."""
-    context, workload = probe.context, probe.brief.workload
-    cheap = context.frozen.count() <= SMALL_PROJECT and probe.seconds("workload") < SECONDS
+    context, frozen, workload = probe.context, probe.context.frozen, probe.brief.workload
+    cheap = frozen.count() <= SMALL_PROJECT and probe.seconds("workload") < SECONDS
     if not (workload.function and cheap and (os.cpu_count() or 1) > 1) or workload.build or workload.writes:
         yield functools.partial(_search, context)
         return
+    # Two threads may not read through one connection.
+    beside = dataclasses.replace(context, lane=1, frozen=Frozen(frozen.file, frozen.root, frozen.uid))
     found: Future[Searched] = Future()
 
     def search() -> None:
         try:
-            found.set_result(_search(dataclasses.replace(context, lane=1)))
+            found.set_result(_search(beside))
         except Exception as error:
             found.set_exception(error)
 
@@ -52,7 +55,7 @@ def searching(probe: Probe) -> Iterator[Callable[[], Searched]]:
         raise
 
 
-@progress.step("searching for inputs")
+@progress.step("finding unreached code")
 def check(probe: Probe, searched: Callable[[], Searched]) -> None:
     context, (count, exercised) = probe.context, searched()
     if count:
@@ -63,7 +66,8 @@ def check(probe: Probe, searched: Callable[[], Searched]) -> None:
         return
     quick_tests = probe.seconds("tests") < traced_commands.QUICK  # slow ones are traced when a keep depends on it
     if (reached := unreached.reached(context, quick_tests)) is None:
-        probe.notes.append("unreached lines were not looked for: the judge is slow, or cannot be traced")
+        cause = f"a run takes over {traced_commands.QUICK:g} s, or cannot be traced"
+        probe.notes.append(f"unreached lines were not looked for: {cause}")
         return
     exercised |= traced_commands.by_command(context) or Coverage()
     exercised |= (quick_tests and traced_commands.by_tests(context)) or Coverage()

@@ -80,6 +80,8 @@ class CodeJudge(Judge):
     def confirm(self, verdict: Verdict, candidate: Version) -> Verdict:
         """The checks that only a winner pays for."""
         if verdict.keep:
+            if verdict.samples > 1:
+                progress.count(verdict.samples, verdict.samples, "pairs", f"gain {verdict.gain:+.1%}")
             self.check_guards(candidate)
             evidence = self._evidence(candidate)
             # It quotes commands and what the original printed, and ends up in a commit message.
