@@ -41,6 +41,7 @@ class PrintedJudge(CodeJudge):
     def baseline(self) -> Baseline:
         self.screen(self.context.original)
         baseline = self._rule_for(self.runs.learn_noise(self.context.original)).baseline()
+        baseline.try_seconds += self.context.calibration.step_seconds.get("tests") or 0.0
         if fixed := self.workload.runner.seeds.fixed_in(self.context.original):
             baseline.notes.append(
                 f"each run replaces the fixed seed ({', '.join(sorted(fixed))}), so that luck is no gain; "
