@@ -129,7 +129,7 @@ def test_a_branch_follows_files_that_come_and_go_and_leaves_out_what_is_committe
         if old == "a":
             project.git("add", "-A")
             project.git("commit", "-qm", "mine")
-    project.cli("finish", "--branch", "rest")
+    assert not any("docs/" in note for note in project.json("finish", "--branch", "rest")["notes"])
     assert project.git("log", "--format=%s", "--name-status", "main..rest").split("\n")[:-1] == [
         *("b to d", "", "D\tdocs/b.txt", "A\tdocs/d.txt")
     ]
@@ -138,7 +138,7 @@ def test_a_branch_follows_files_that_come_and_go_and_leaves_out_what_is_committe
 def test_the_commands_in_the_description_reproduce_the_gain_in_a_reviewers_clone(project, tmp_path):
     text = Path(shortened(project).json("finish", "--branch", "shorter")["pull_request"]).read_text()
     assert "| no filler | 50% | +1 -1 | docs/copy.txt:1 |" in text
-    assert "takes words from 16 to 10, a gain of 37.5%" in text and "- \n" not in text
+    assert "`words` goes from 16 to 10, a gain of 37.5%" in text and "- \n" not in text
     assert "meaning" in text.partition("## Not checked")[2]
     reviewer = Project(tmp_path / "reviewer")
     reviewer.git("clone", "-q", "--branch", "shorter", project.root, ".")

@@ -7,7 +7,7 @@ from autoimprove.run.records import Outcome, Try
 from autoimprove.run.store import Store
 
 # The ratchet's notes on the working tree. They were for the moment of the try, and say nothing of the code.
-PASSING_NOTES = ("`auto-improve show ", "edits outside the target")
+PASSING_NOTE = re.compile(r"`auto-improve show |^edits outside the target|^(added|deleted|edited) ")
 
 
 def outcome_of(store: Store) -> Outcome:
@@ -49,7 +49,7 @@ def judges_notes(store: Store) -> list[str]:
     first_seen: dict[str, int] = {}
     for made in final_tries(store):
         for note in made.verdict.notes:
-            if _without_figures(note) not in repeated and not any(mark in note for mark in PASSING_NOTES):
+            if _without_figures(note) not in repeated and not PASSING_NOTE.search(note):
                 first_seen.setdefault(note, made.number)
     return [*final, *(f"try {number}: {note}" for note, number in first_seen.items())]
 

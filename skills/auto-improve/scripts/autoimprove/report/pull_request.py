@@ -67,7 +67,7 @@ def _result(store: Store) -> str:
     assert verdict and verdict.gain is not None
     before, after = (figures.amount(value, metric) for value in (verdict.before, verdict.after))
     usual = figures.in_usual_terms(verdict, metric)
-    text = f"**This takes {literal(metric.label)} from {before} to {after}, a gain of {verdict.gain:.1%}{usual}.**"
+    text = f"**{code(metric.label)} goes from {before} to {after}, a gain of {verdict.gain:.1%}{usual}.**"
     if verdict.interval and evidence.is_sampled(store):
         low, high = verdict.interval
         text += f" The 95% interval is {low:.1%} to {high:.1%}, from {verdict.samples} samples of both versions."
@@ -79,7 +79,7 @@ def _subject(store: Store) -> str:
     if brief.metric.name in FILE_METRICS:
         return f"in {code(listing(store.run.targets))}"
     if brief.is_prompt:
-        return f"on rows of {code(workload.eval_set)}"
+        return f"on held-out rows of {code(workload.eval_set)}"
     subject, inputs = f"for {code(workload.function or workload.command)}", brief.holdout.inputs or workload.inputs
     if workload.record:
         return f"{subject}, on held-out calls recorded from {code(workload.record)}"
