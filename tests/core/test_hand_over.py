@@ -1,17 +1,22 @@
 """What `finish` hands to a reviewer: only the changes that contribute, their shares, a description and commits."""
 
+import random
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from projects import COMMAND, Project
 
-from autoimprove.report import final, markdown
-from autoimprove.run import ratchet
+from autoimprove.brief import Brief
+from autoimprove.report import markdown, pull_request
+from autoimprove.run import prune, ratchet
 from autoimprove.run.session import opened
+from autoimprove.stats.estimate import Pair
+from autoimprove.stats.race import Pace
 
 GAP = "\n#\n#\n"
 # The cost is exact, and with `CACHED` the value of `PARSE` no longer matters to it.
@@ -59,7 +64,7 @@ def test_a_change_that_a_later_one_made_needless_is_dropped_and_its_share_goes_t
     assert project.read("model.py") == MODEL.replace(*FASTER_WRITE).replace(*CACHE)
     assert project.git("show", "cheaper~:model.py") == MODEL.replace(*FASTER_WRITE)
     assert [made["verdict"] for made in project.json("log")["tries"]] == ["dropped", "keep", "keep"]
-    assert "parse faster" not in Path(result["pull_request"]).read_text() + final.commit_message(project.store)
+    assert "parse faster" not in Path(result["pull_request"]).read_text() + pull_request.commit_message(project.store)
     project.git("commit", "-qam", "by hand")
     assert project.json("start", "--carry", "1")["carried"]["try"] is None
 
@@ -92,6 +97,18 @@ def test_a_needless_change_stays_if_it_was_fixed_or_committed_or_the_minutes_are
     assert (outcome.outcome, outcome.dropped) == ("improved", [])
     assert outcome.changes[0].note == "parse faster" + "; bound it" * (reason == "fixed")
     assert any("minutes were spent" in note for note in outcome.notes) == (reason == "no time")
+
+
+@pytest.mark.parametrize(("loss", "fewest", "most"), [(0.0, 0.7, 1.0), (0.04, 0.0, 0.02), (0.1, 0.0, 0.0)])
+def test_under_noise_a_needless_change_usually_goes_and_one_that_contributes_stays(loss, fewest, most):
+    rng = random.Random(1)
+    judge = SimpleNamespace(
+        brief=Brief(),
+        pace=lambda final: Pace(2, 15, noise=0.04),
+        race_sample=lambda *_: Pair(1.0, rng.gauss(1 + loss, 0.03)),
+    )
+    dropped = sum(prune._is_as_good(judge, None, None, tolerance=0.02) for _ in range(300)) / 300
+    assert fewest <= dropped <= most
 
 
 def test_keeps_that_rewrite_the_same_lines_are_one_change(project):

@@ -4,7 +4,7 @@ import pytest
 from dashboard.staged import add, new_run
 
 from autoimprove.judges.base import Verdict
-from autoimprove.report import final, screens, status
+from autoimprove.report import final, pull_request, screens, status
 from autoimprove.report.round import played
 from autoimprove.run.records import Feedback, Outcome
 
@@ -20,7 +20,7 @@ def end(store, made, name="improved", notes=()):
 def all_forms(store):
     view = final.publish(store)
     as_json = "\n".join(view.data["checked"] + view.data["notes"])
-    return [view.text, as_json, (store.folder / "report.md").read_text(), final.commit_message(store)]
+    return [view.text, as_json, (store.folder / "report.md").read_text(), pull_request.commit_message(store)]
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_what_was_checked_and_the_notes_of_kept_tries_are_in_every_form_of_the_r
 
 def test_a_note_of_several_lines_stays_inside_its_bullet_in_the_commit(store):
     end(store, add(store, reason="better", gain=0.1), notes=["review these:\n# line 3"])
-    assert final.commit_message(store).endswith("Notes:\n- review these:\n  # line 3\n")
+    assert pull_request.commit_message(store).endswith("Notes:\n- review these:\n  # line 3\n")
 
 
 def test_nothing_is_called_checked_when_the_gain_did_not_hold(store):
@@ -61,7 +61,7 @@ def test_notes_on_the_working_tree_stay_out_of_the_commit(project):
     project.prose().begin().write("scratch.txt", "unrelated")
     assert "scratch.txt" in project.attempt("Refunds take 30 days.\n").notes[0]
     project.finish()
-    assert "scratch.txt" not in final.commit_message(project.store)
+    assert "scratch.txt" not in pull_request.commit_message(project.store)
 
 
 def test_an_unverified_try_is_a_revert_with_its_reason(store):
