@@ -10,7 +10,7 @@ from autoimprove.report import evidence, figures, pull_request, screens, shares
 from autoimprove.report.figures import View
 from autoimprove.report.markdown import bullets, fenced, literal, table
 from autoimprove.report.page import document
-from autoimprove.report.results import write_results as write_results
+from autoimprove.report.results import write_results
 from autoimprove.run import budget, changes
 from autoimprove.run.store import Store
 
