@@ -8,8 +8,9 @@ import click
 from autoimprove import extras
 from autoimprove.cli.inspect import run_option
 from autoimprove.cli.loop import detach_if_slow, foreground_option
-from autoimprove.cli.shell import emit, json_option, progress
+from autoimprove.cli.shell import emit, json_option
 from autoimprove.errors import Misuse
+from autoimprove.progress import say
 from autoimprove.project import git
 from autoimprove.report import final, pull_request
 from autoimprove.report.figures import View
@@ -49,7 +50,7 @@ def finish(commit: bool, branch: str | None, run_id: str | None, foreground: boo
         emit(*_end_image_run(store))
         return
     detach_if_slow(store, foreground or (commits and _may_ask_for_a_passphrase(store)))
-    with on(store, "finish", progress) as session:
+    with on(store, "finish", say) as session:
         ending.finish(session)
         try:
             if commit:

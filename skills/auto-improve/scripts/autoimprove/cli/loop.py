@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from autoimprove.cli.shell import emit, go_on_detached, json_option, progress
+from autoimprove.cli.shell import emit, go_on_detached, json_option
+from autoimprove.progress import say
 from autoimprove.report import screens
 from autoimprove.report.figures import View
 from autoimprove.report.results import write_results
@@ -48,7 +49,7 @@ def try_(
     if ray == "":
         raise click.UsageError("--ray needs the head node's HOST:PORT, or auto.")
     detach_if_slow(runs.find(Path.cwd()), foreground)
-    with opened(Path.cwd(), "try", progress) as session:
+    with opened(Path.cwd(), "try", say) as session:
         if candidates or ray:
             view = _round(session, note or "", candidates, usd, ray, slots)
         else:

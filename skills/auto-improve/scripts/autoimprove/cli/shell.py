@@ -14,7 +14,7 @@ import click
 
 from autoimprove import __version__
 from autoimprove.errors import Failure, Misuse
-from autoimprove.progress import say, show
+from autoimprove.progress import show
 
 # Set for detached work, whose output is relayed: the width of the terminal where that ends up, or 0.
 RELAYED = "AUTO_IMPROVE_RELAYED"
@@ -35,9 +35,6 @@ def emit(data: Mapping[str, Any], text: str) -> None:
         click.echo(json.dumps(data, allow_nan=False))
     else:
         click.echo(f"{text}\nnext: {data['next']}" if data.get("next") else text)
-
-
-progress = say
 
 
 def go_on_detached() -> NoReturn:

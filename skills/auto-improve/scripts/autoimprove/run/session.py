@@ -64,15 +64,15 @@ class Session:
 
     def context(self, holdout: bool = False, lane: int = 0, frozen: Frozen | None = None) -> Context:
         run, usage = self.store.run, budget.usage(self.store)
+        # `finish` always remains possible.
+        deadline = usage.deadline if self.has_deadline and not holdout else math.inf
         return Context(
             brief=run.brief,
             folder=os.path.dirname(run.brief_path),
             frozen=frozen or self.frozen,
             original=self.original,
             state=self.store.state,
-            deadline=usage.deadline
-            if self.has_deadline and not holdout
-            else math.inf,  # `finish` always remains possible
+            deadline=deadline,
             holdout=holdout,
             lane=lane,
             usd_left=None if usage.usd.cap is None else usage.usd.left,
