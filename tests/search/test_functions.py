@@ -243,7 +243,7 @@ def test_holdout_inputs_are_searched_at_finish_but_never_stored(project, monkeyp
 def test_without_containment_nothing_is_searched_and_it_says_so(project, monkeypatch):
     begun(project, PYTHON)
     monkeypatch.setattr(process, "can_contain", lambda: False)
-    assert challenge(project, ">= 5000", "> 5000").notes == [UNCONTAINED]
+    assert challenge(project, "total = 0", "total = 1 - 1").notes == [UNCONTAINED]
     assert challenge(project, "return None", "return 0").reason == "unverified"
 
 

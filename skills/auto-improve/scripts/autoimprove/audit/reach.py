@@ -86,7 +86,7 @@ def _search(context: Context) -> Searched:
 
 
 def _report(probe: Probe, branches: list[Branch]) -> None:
-    for branch in branches:
+    for branch in (branch for branch in branches if not branch.is_operand):  # whose line does run
         probe.unreached[branch.name] = sorted({*probe.unreached.get(branch.name, []), *branch.lines})
     rule = "are unchecked" if "unreached" in probe.brief.oracle.ignore else "may not be changed"
     if within := [branch for branch in branches if not branch.function]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from autoimprove.version import Version
 from autoimprove.wording import clip
-from autoimprove.workloads.search.coverage import Coverage, traceable
+from autoimprove.workloads.search.coverage import Coverage, Fork, traceable
 from autoimprove.workloads.text import counts
 from autoimprove.workloads.text.tokens import Token, text_of, tokenize
 
@@ -26,6 +26,7 @@ class Branch(NamedTuple):
     condition: str = ""  # the test that leads to it
     way_in: str = ""  # what would reach it, in words
     function: str = ""  # its name, if this is the whole of a function that was never called
+    is_operand: bool = False  # of a conditional expression, `and` or `or`
 
     def describe(self) -> str:
         first, last = self.lines[0], self.lines[-1]
@@ -44,6 +45,7 @@ def unreached_branches(version: Version, coverage: Coverage) -> list[Branch]:
             found += _script_branches(name, text_of(version, name), coverage.places(name))
         elif tree := counts.python_tree(name, version.files[name].data or b""):
             found += _python_branches(name, tree, coverage.places(name))
+            found += _within_lines(name, tree, [fork for fork in coverage.forks if fork.name == name])
     return sorted(found, key=lambda branch: (branch.name, branch.lines[0]))
 
 
@@ -64,6 +66,37 @@ def _python_branches(name: str, node: ast.AST, ran: set[int]) -> Iterator[Branch
                 yield branch._replace(
                     entrance=previous.lineno, way_in=f"an input that gets past line {previous.lineno}"
                 )
+
+
+def _within_lines(name: str, tree: ast.AST, forks: list[Fork]) -> Iterator[Branch]:
+    """Those that the tracer saw a test on their own line lead away from, and never to."""
+    lines = {fork.line for fork in forks if not fork.ran}
+    for owner in ast.walk(tree) if lines else ():
+        for part, condition, way_in in _arms(owner):
+            line = part.lineno
+            if line not in lines or part.end_lineno != line:
+                continue
+            columns = range(part.col_offset, part.end_col_offset or 0)
+            inside = [fork for fork in forks if fork.line == line and fork.column in columns]
+            if inside and not any(fork.ran for fork in inside):
+                code, is_operand = ast.unparse(part), isinstance(part, ast.expr)
+                yield Branch(name, range(line, line + 1), code, line, condition, way_in, is_operand=is_operand)
+
+
+def _arms(node: ast.AST) -> Iterator[tuple[ast.expr | ast.stmt, str, str]]:
+    """Each with the test that leads to it, and what would reach it. Only tests on the same line count."""
+    match node:
+        case ast.IfExp() if node.lineno == node.end_lineno:
+            test = ast.unparse(node.test)
+            yield node.body, test, f"`{clip(test, 80)}` to be true"
+            yield node.orelse, "", f"`{clip(test, 80)}` to be false"
+        case ast.BoolOp() if node.lineno == node.end_lineno:
+            truth = "true" if isinstance(node.op, ast.And) else "false"
+            for before, operand in itertools.pairwise(node.values):
+                yield operand, "", f"`{clip(ast.unparse(before), 80)}` to be {truth}"
+        case ast.If() if node.body[0].lineno == node.lineno:
+            test = ast.unparse(node.test)
+            yield node.body[0], test, f"`{clip(test, 80)}` to be true"
 
 
 def _never_ran(node: ast.AST, ran: set[int]) -> bool:

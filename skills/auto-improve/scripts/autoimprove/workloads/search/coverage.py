@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 
@@ -15,21 +15,34 @@ from autoimprove.workloads.text.tokens import Token, text_of
 Trace = list[tuple[str, int, int, int]]
 
 
+class Fork(NamedTuple):
+    """Where a test in Python can lead on its own line."""
+
+    name: str
+    line: int
+    column: int
+    ran: bool
+
+
 class Coverage(Struct, frozen=True):
     """For each target, a bit for each line of Python or each character of JavaScript, in hexadecimal."""
 
     masks: dict[str, str] = {}
+    forks: frozenset[Fork] = frozenset()
 
     @classmethod
     def of(cls, trace: Trace) -> Self:
         masks: dict[str, int] = {}
-        for name, start, end, count in sorted(trace, key=lambda step: step[1] - step[2]):
+        for name, start, end, count in sorted((it for it in trace if it[1] >= 0), key=lambda it: it[1] - it[2]):
             span = 1 << end if name.endswith(".py") else max(0, (1 << end) - (1 << start))
             masks[name] = masks.get(name, 0) | span if count else masks.get(name, 0) & ~span
-        return cls({name: hex(mask) for name, mask in masks.items()})
+        forks = frozenset(Fork(name, end, -1 - start, bool(count)) for name, start, end, count in trace if start < 0)
+        return cls({name: hex(mask) for name, mask in masks.items()}, forks)
 
     def __or__(self, other: "Coverage") -> "Coverage":
-        return Coverage({name: hex(self.mask(name) | other.mask(name)) for name in self.masks | other.masks})
+        masks = {name: hex(self.mask(name) | other.mask(name)) for name in self.masks | other.masks}
+        forks = self.forks | other.forks
+        return Coverage(masks, forks - {fork._replace(ran=False) for fork in forks if fork.ran})
 
     def mask(self, name: str) -> int:
         return int(self.masks.get(name, "0"), 16)
@@ -53,6 +66,7 @@ class Seen:
 
     def add(self, trace: Trace) -> bool:
         """Whether it is new: in a step, or, as V8 shows it, in the lack of a range that did not run."""
+        trace = [step for step in trace if step[1] >= 0 or step[3] or step[:3] + (1,) not in self._steps]
         has_new_step = not self._steps.issuperset(trace)
         if not has_new_step and (not trace or trace[0][0].endswith(".py")):
             return False

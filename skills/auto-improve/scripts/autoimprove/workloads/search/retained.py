@@ -29,9 +29,13 @@ class BranchMatcher:
     def retains(self, branch: Branch) -> bool:
         if branch.name not in self.edited or self._is_verbatim(branch):
             return True
-        code = words_of(branch.name, branch.code)
+        code = words_of(branch.name, branch.code, is_whole=not branch.is_operand)
         condition = words_of(branch.name, branch.condition, is_whole=False)
-        return not code or self._has(self._after, code, condition) or self._has(self._after_inlining, code, condition)
+        return (
+            not code
+            or self._has(self._after, code, condition, branch.is_operand)
+            or self._has(self._after_inlining, code, condition, branch.is_operand)
+        )
 
     def _is_verbatim(self, branch: Branch) -> bool:
         """The usual case, and far quicker: it stands unedited, from its test to the line after it."""
@@ -39,15 +43,15 @@ class BranchMatcher:
         passage = "\n".join(old.split("\n")[branch.entrance - 1 : branch.lines[-1] + 1])
         return new.count(passage) >= old.count(passage)
 
-    def _has(self, words: Words, code: list[Token], condition: list[Token]) -> bool:
-        places = self._find(code, words)
+    def _has(self, words: Words, code: list[Token], condition: list[Token], is_operand: bool) -> bool:
+        places = self._find(code, words, is_operand)
         same, opposite = self._tests(condition, words)
         if not places or (condition and not same + opposite):
             return False
         if _follows(words, places, opposite):
             return False  # it is now on the other side of its test
         # A short branch, such as `return None`, may also stand elsewhere. Its test, or their count, tells which.
-        return _follows(words, places, same) or len(places) >= len(self._find(code, self._before))
+        return _follows(words, places, same) or len(places) >= len(self._find(code, self._before, is_operand))
 
     def _tests(self, condition: list[Token], words: Words) -> tuple[list[int], list[int]]:
         """Where the test ends, and where its opposite does."""
@@ -86,11 +90,14 @@ class BranchMatcher:
     def _read(self, version: Version) -> Words:
         return Words(word for name in self.edited for word in words_of(name, text_of(version, name)))
 
-    def _find(self, pattern: list[Token], words: Words) -> list[int]:
+    def _find(self, pattern: list[Token], words: Words, is_operand: bool = False) -> list[int]:
         if not pattern:
             return []
         spellings = [text for text in words.places if self._stands_for(pattern[0], words[words.places[text][0]])]
-        return [at for text in spellings for at in words.places.get(text, []) if self._matches(pattern, words, at)]
+        starts = (at for text in spellings for at in words.places.get(text, []))
+        return [
+            at for at in starts if self._matches(pattern, words, at) and _stands_alone(pattern, words, at, is_operand)
+        ]
 
     def _matches(self, pattern: list[Token], words: list[Token], start: int) -> bool:
         end, names = start + len(pattern), dict[str, str]()
@@ -104,10 +111,7 @@ class BranchMatcher:
                 names.clear()
             if old.kind == "name" and len(old.text) > 1 and names.setdefault(old.text, new.text) != new.text:
                 return False
-        if pattern[0].kind == "operator" or any(word.text == "=>" for word in pattern):
-            return True  # it is a part of an expression
-        goes_on = end < len(words) and words[end].line == words[end - 1].line and CONTINUES.fullmatch(words[end].text)
-        return not (goes_on or (start and JOINS.fullmatch(words[start - 1].text)))
+        return True
 
     def _stands_for(self, old: Token, new: Token) -> bool:
         """A renaming changes a name where it is bound and where it is used. A wrong variable changes it only once."""
@@ -118,6 +122,18 @@ class BranchMatcher:
         lost, gained = -self._gained[old.text], self._gained[new.text]
         # A single letter may be given up in one function and taken up in another.
         return (lost > 1 or len(old.text) == 1) and (gained > 1 or len(new.text) == 1) and abs(lost) + abs(gained) > 2
+
+
+def _stands_alone(pattern: list[Token], words: list[Token], start: int, is_operand: bool) -> bool:
+    """Whether nothing has been joined to the words that match."""
+    if pattern[0].kind == "operator" or any(word.text == "=>" for word in pattern):
+        return True  # it is a part of an expression
+    end = start + len(pattern)
+    before = words[start - 1].text if start else ""
+    after = words[end].text if end < len(words) and words[end].line == words[end - 1].line else ""
+    if is_operand:
+        before, after = ("" if text in ("and", "or", "if") else text for text in (before, after))
+    return not (JOINS.fullmatch(before) or CONTINUES.fullmatch(after))
 
 
 def _follows(words: Words, places: list[int], test_ends: list[int]) -> bool:

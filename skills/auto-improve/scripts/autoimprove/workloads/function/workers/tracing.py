@@ -22,10 +22,15 @@ if TYPE_CHECKING:
 
 MANY = 3  # once, twice and many times are different behaviour; 30 and 31 times are not
 HOT = 100  # steps in one call, after which code that has been seen in full runs untraced
+GLUE = ("POP_TOP", "NOP", "NOT_TAKEN", "EXTENDED_ARG", "PUSH_NULL")  # before a branch's own first instruction
+NO_COLUMN = 10**6  # beyond any line's end, for Python before 3.11
 
 
 class Tracer:
-    """Counts each step from one line of a target to the next. A step within a line comes from a negative number."""
+    """Counts each step from one line of a target to the next.
+
+    A fork within a line is a step from -1 less its column. Those of its line that did not run have a count of 0.
+    """
 
     def __init__(self, targets: dict[str, str]) -> None:
         """`targets` maps each real path to its name."""
@@ -36,11 +41,13 @@ class Tracer:
         self.names: dict[str, str | None] = {}
         self.lines: dict[CodeType, set[int]] = {}
         self.unseen: dict[CodeType, set[Any]] = {}  # lines, and steps within a line
-        self.forks: dict[CodeType, dict[int, set[int]]] = {}
+        self.forks: dict[CodeType, dict[int, dict[int, int]]] = {}
         self.room: dict[CodeType, int] = {}  # how many more steps of this call are traced, if it was seen in full
 
     def start(self) -> None:
         self.steps, self.room = {}, {}
+        if sys.version_info[:2] == (3, 12):  # which reports instructions only if some frame has asked beforehand
+            sys._getframe().f_trace_opcodes = True
         threading.settrace(self.call)
         sys.settrace(self.call)
 
@@ -54,14 +61,13 @@ class Tracer:
         if code not in self.unseen:
             self.lines[code] = {line for _, line in dis.findlinestarts(code) if line}
             self.unseen[code] = self.lines[code] - {code.co_firstlineno} or {code.co_firstlineno}
-        if code not in self.forks and not self.lines_only:
             self.forks[code] = _forks_within_lines(code)
-            self.unseen[code] |= {(-offset, line) for line, offsets in self.forks[code].items() for offset in offsets}
-        unseen, steps, forks, room = self.unseen[code], self.steps, self.forks.get(code), self.room
+            self.unseen[code] |= {(way, line) for line, ways in self.forks[code].items() for way in ways.values()}
+        unseen, steps, forks, room = self.unseen[code], self.steps, self.forks[code], self.room
         is_wanted = bool(unseen) or self.every_step
         if room.setdefault(code, 0 if self.lines_only else HOT) <= 0 and not is_wanted:
             return None
-        previous = 0
+        previous, listed = 0, set()
 
         def trace(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal previous
@@ -78,8 +84,15 @@ class Tracer:
                     if room[code] <= 0:
                         frame.f_trace = None
                         return None
-            elif event == "opcode" and forks and frame.f_lasti in forks.get(previous, ()):
-                steps[name, -frame.f_lasti, previous] = 1
+            elif event == "opcode" and (ways := forks.get(previous)):
+                if previous not in listed:
+                    listed.add(previous)
+                    for way in ways.values():
+                        steps.setdefault((name, way, previous), 0)
+                if frame.f_lasti in ways:
+                    steps[name, ways[frame.f_lasti], previous] = 1
+                    if self.lines_only:
+                        unseen.discard((ways[frame.f_lasti], previous))
             return trace
 
         return trace
@@ -88,7 +101,9 @@ class Tracer:
         """Count the last call's steps as seen. One that does not bind must not hide them from those that do."""
         for code in self.room:
             if self.unseen[code]:
-                steps = [step for step in self.steps if step[0] == self.names[code.co_filename]]
+                steps = [
+                    step for step, count in self.steps.items() if count and step[0] == self.names[code.co_filename]
+                ]
                 self.unseen[code] -= {line if previous >= 0 else (previous, line) for _, previous, line in steps}
 
     def stop(self) -> list[tuple[str, int, int, int]] | None:
@@ -102,16 +117,22 @@ class Tracer:
         return [step for step in steps if step[1] < 0 or (step[0], step[2]) not in partial] if intact else None
 
 
-def _forks_within_lines(code: CodeType) -> dict[int, set[int]]:
-    """By line, the instructions that a test on the same line can lead to, as in `a or b` and `a if test else b`."""
+def _forks_within_lines(code: CodeType) -> dict[int, dict[int, int]]:
+    """By line and offset, the instructions that a test on the same line can lead to, as in `a if test else b`."""
     starts, lines, line = dict(dis.findlinestarts(code)), {}, 0
     instructions = list(dis.get_instructions(code))
+    indexes = {instruction.offset: index for index, instruction in enumerate(instructions)}
     for instruction in instructions:
         line = lines[instruction.offset] = starts.get(instruction.offset) or line
-    forks: dict[int, set[int]] = {}
-    for test, following in zip(instructions, instructions[1:]):
-        if "JUMP" in test.opname and "_IF_" in test.opname and lines[following.offset] == lines[test.offset]:
-            forks.setdefault(lines[test.offset], set()).update((following.offset, test.argval))
+    forks: dict[int, dict[int, int]] = {}
+    for index, test in enumerate(instructions):
+        is_test = "JUMP" in test.opname and "_IF_" in test.opname
+        for start in (index + 1, indexes[test.argval]) if is_test else ():
+            first = next(it for it in instructions[start : start + 8] + instructions[-1:] if it.opname not in GLUE)
+            if lines[first.offset] == lines[test.offset]:
+                column = getattr(getattr(first, "positions", None), "col_offset", None)
+                way = NO_COLUMN + first.offset if column is None else column
+                forks.setdefault(lines[test.offset], {})[first.offset] = -1 - way
     return forks
 
 
