@@ -13,6 +13,7 @@ from autoimprove.errors import Failure, Rejected
 from autoimprove.judges import judge_for
 from autoimprove.run.records import Findings
 from autoimprove.run.session import Session
+from autoimprove.workloads import second_core
 
 
 def examine(session: Session) -> Findings:
@@ -44,7 +45,7 @@ def _examine(session: Session) -> Findings:
         if not brief.is_prompt:
             probe.baseline = baseline
             probe.run(sabotage.repeat_tests)  # alone, since tests that time themselves would fail beside the search
-            with reach.searching(probe) as searched:
+            with second_core.meanwhile(context, reach.search) as searched:
                 probe.run(inputs.check, results.check, sabotage.check, table.check, holdout.check)
                 probe.refuse_if_unsound()
                 reach.check(probe, searched)

@@ -1,18 +1,11 @@
 """Search for inputs, and name the code that still nothing runs, which a keep may therefore not change."""
 
 import contextlib
-import dataclasses
-import functools
 import math
-import os
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable
 
 from autoimprove import process, progress
 from autoimprove.audit.probe import Probe
-from autoimprove.project.copy import SMALL_PROJECT
-from autoimprove.project.frozen import Frozen
 from autoimprove.wording import listing
 from autoimprove.workloads.context import Context, fresh_seed
 from autoimprove.workloads.function.workload import FunctionWorkload
@@ -26,33 +19,6 @@ SECONDS = 1.5
 SLICE_CALLS = 10
 
 Searched = tuple[int, Coverage]  # how many inputs were stored, and what the generated ones reach
-
-
-@contextlib.contextmanager
-def searching(probe: Probe) -> Iterator[Callable[[], Searched]]:
-    """Yields what gives the search's result. It goes on meanwhile on another core, if that is safe and costs little."""
-    context, frozen, workload = probe.context, probe.context.frozen, probe.brief.workload
-    cheap = frozen.count() <= SMALL_PROJECT and probe.seconds("workload") < SECONDS
-    if not (workload.function and cheap and (os.cpu_count() or 1) > 1) or workload.build or workload.writes:
-        yield functools.partial(_search, context)
-        return
-    # Two threads may not read through one connection.
-    beside = dataclasses.replace(context, lane=1, frozen=Frozen(frozen.file, frozen.root, frozen.uid))
-    found: Future[Searched] = Future()
-
-    def search() -> None:
-        try:
-            found.set_result(_search(beside))
-        except Exception as error:
-            found.set_exception(error)
-
-    thread = threading.Thread(target=search, daemon=True)  # so that Ctrl-C need not wait for it
-    thread.start()
-    try:
-        yield found.result
-    except Exception:
-        thread.join()  # before its copies are deleted
-        raise
 
 
 @progress.step("finding unreached code")
@@ -77,7 +43,7 @@ def check(probe: Probe, searched: Callable[[], Searched]) -> None:
     _report(probe, unreached_branches(probe.original, reached))
 
 
-def _search(context: Context) -> Searched:
+def search(context: Context) -> Searched:
     """With the run's own state, which keeps the corpus."""
     if not context.brief.workload.function:
         return 0, Coverage()

@@ -86,11 +86,19 @@ class FunctionWorkload(Workload):
 
     def challenge(self, candidate: Version) -> Evidence:
         # Imported here, so that a candidate that loses does not pay for it.
+        from autoimprove.workloads import second_core
         from autoimprove.workloads.function import comparison, growth
         from autoimprove.workloads.search import functions
 
-        checks = comparison.check_sequences, functions.check, growth.check
-        return sum((check(self.input_generator, self.generator, candidate) for check in checks), Evidence())
+        def check_growth(context: Context) -> Evidence:
+            if context is self.context:
+                return growth.check(self.input_generator, self.generator, candidate)
+            with contextlib.closing(FunctionWorkload(context)) as other:
+                return growth.check(other.input_generator, other.generator, candidate)
+
+        with second_core.meanwhile(self.context, check_growth) as grown:
+            sequences = comparison.check_sequences(self.input_generator, self.generator, candidate)
+            return sequences + functions.check(self.input_generator, self.generator, candidate) + grown()
 
     def _seconds(self, version: Version) -> float:
         """Of one call; the latest version's if this one has not run yet, and 0 if none has."""

@@ -66,7 +66,7 @@ class Seen:
 
     def add(self, trace: Trace) -> bool:
         """Whether it is new: in a step, or, as V8 shows it, in the lack of a range that did not run."""
-        trace = [step for step in trace if step[1] >= 0 or step[3] or step[:3] + (1,) not in self._steps]
+        trace = [step for step in trace if step[1] >= 0 or step[3] or (*step[:3], 1) not in self._steps]
         has_new_step = not self._steps.issuperset(trace)
         if not has_new_step and (not trace or trace[0][0].endswith(".py")):
             return False
