@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _tracemalloc  # the public module imports far more
 import gc
+import sys
 import time
 from typing import Any
 
@@ -46,6 +47,7 @@ def weigh(caller: Any, order: Order) -> Order:
         # These cannot grow for ever, and emptying them saves the thousands of calls that would show it.
         if type(found).__name__ == "_lru_cache_wrapper" and 0 < (found.cache_info().maxsize or 0) <= LARGEST_CACHE:
             found.cache_clear()
+    sys._clear_type_cache()  # it keeps thousands of names, and each input that is decoded brings new copies of some
     gc.collect()
     return {"bytes": _tracemalloc.get_traced_memory()[0]}
 
