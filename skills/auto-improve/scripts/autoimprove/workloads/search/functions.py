@@ -24,6 +24,7 @@ from autoimprove.workloads.search.verdicts import UNCONTAINED, naming_the_search
 from autoimprove.workloads.search.vocabulary import Vocabulary
 
 AT_START, AT_KEEP, AT_FINISH = SearchLimit(8000, 1.3, 0.3), SearchLimit(1000, 0.2, 0.5), SearchLimit(10_000, 2.0, 0.25)
+FEW_PATHS, MOST_SCALE = 10, 10.0  # AT_KEEP is for so many paths, and grows with more until it is about AT_FINISH
 GENERATED_SECONDS = 0.4  # of tracing the generator's own inputs
 KNOWN_INPUTS, KNOWN_BYTES = 24, 2**20  # the generated inputs that the search learns types from
 LONGEST_STORED = 50_000  # bytes of one generated input
@@ -61,7 +62,8 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
         build(input_generator, generator)
     if not process.can_contain():
         return Evidence(notes=[UNCONTAINED])
-    budget, before = AT_FINISH if context.holdout else AT_KEEP, stored.get()
+    before = stored.get()
+    budget = AT_FINISH if context.holdout else _at_keep(before)
     known = _generated(files, generator, KNOWN_INPUTS, budget.seconds / 10)
     if not known:
         return Evidence(notes=[TOO_LARGE])
@@ -84,6 +86,12 @@ def check(input_generator: InputGenerator, generator: str, candidate: Version) -
     return Evidence([f"{count:,} searched inputs"]) + _new_branches(
         context.original, candidate, search.seen[1].coverage
     )
+
+
+def _at_keep(corpus: Corpus) -> SearchLimit:
+    """Code with many paths has more places in which a change can go wrong."""
+    scale = max(1.0, min(MOST_SCALE, len(corpus.parents) / FEW_PATHS))
+    return AT_KEEP._replace(inputs=int(AT_KEEP.inputs * scale), seconds=AT_KEEP.seconds * scale)
 
 
 def _new_branches(original: Version, candidate: Version, coverage: Coverage) -> Evidence:
