@@ -34,6 +34,8 @@ WORKERS = Path(__file__).parent / "workers"
 # Compiling and collecting on the main thread makes them repeatable, and keeps serial code from looking parallel.
 # --single-threaded would do it too, but it voids Node's cache of its own code, and so slows every start.
 NODE_FLAGS = ["--no-concurrent-recompilation", "--single-threaded-gc", "--v8-pool-size=1", "--no-warnings"]
+# The inputs that wait in a worker would set off a full collection, in the few slices of one side or the other.
+ROOMY_HEAP = "--initial-old-space-size=128"
 # How long V8 waits to optimise a function; each version has some of these. The user's code waits an eighth of
 # that, so that a short warm-up reaches steady code.
 JIT_WAITS = r"default: (--interrupt-budget|--invocation-count-for-(?:maglev|maglev-osr|turbofan|osr))=(\d+)"
@@ -111,4 +113,6 @@ def _node_command(context: Context, orders: int, answers: int) -> list[str]:
         "usualJit": " ".join(f"{flag}={usual}" for flag, usual in waits.items()),
         "earlyJit": " ".join(f"{flag}={usual // JIT_HASTE}" for flag, usual in waits.items()),
     }
-    return [path, *NODE_FLAGS, str(WORKERS / "node.mjs"), str(orders), str(answers), json.dumps(options)]
+    is_timed = context.brief.metric.name == "time" and "memory" not in context.brief.guards
+    flags = [*NODE_FLAGS, ROOMY_HEAP] if is_timed else NODE_FLAGS
+    return [path, *flags, str(WORKERS / "node.mjs"), str(orders), str(answers), json.dumps(options)]

@@ -170,7 +170,9 @@ class FunctionWorkload(Workload):
             except BaseException:
                 self.input_generator.dismiss()  # its answer is still on the way
                 raise
-            pool = pool * len(made["files"]) // (pool + warming + slices)  # a slow generator made fewer
+            # What a slow generator could not make comes out of the pool, which the warm-up goes round anyway.
+            if pool and (lacking := pool + warming + slices - len(made["files"])):
+                pool, warming = min(max(1, pool - lacking), len(made["files"]) - 1), min(1, warming)
             untimed = min(pool + warming, len(made["files"]) - 1)
             files = made["files"][untimed:]
             inputs = sum(made["counts"][untimed:])
