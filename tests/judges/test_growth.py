@@ -2,6 +2,7 @@
 
 import contextlib
 import textwrap
+import tracemalloc
 from unittest import mock
 
 import pytest
@@ -13,6 +14,7 @@ from autoimprove.judges.paired import PairedJudge
 from autoimprove.run.session import opened
 from autoimprove.workloads.function import growth, retention
 from autoimprove.workloads.function.workers.enlarging import enlarge_call
+from autoimprove.workloads.function.workers.growth import weigh
 
 NUMBERS = "def generate(rng):\n    return ([rng.randrange(500) for _ in range(rng.randint(150, 250))],)\n"
 FEW_NUMBERS = "def generate(rng):\n    return ([rng.randrange(10**6) for _ in range(rng.randint(5, 9))],)\n"
@@ -211,3 +213,19 @@ def test_an_enlarged_call_keeps_its_shape_and_gains_new_values():
     assert (len(ordered), text.count("&")) == (495, 59)
     assert enlarge_call([(7, True)] * 10, distinct=True) == [70, True]
     assert enlarge_call([(0.5, None)] * 10, distinct=True) is None
+
+
+def test_names_that_the_interpreter_caches_as_inputs_are_decoded_are_no_leak():
+    def look_up(count):
+        for _ in range(count):
+            names.append("".join(["__", "doc__"]))  # a new copy, as from a pickle
+            getattr(Exception, names[-1])
+        names.clear()
+
+    names = []
+    try:
+        before = weigh(None, {})["bytes"]
+        look_up(3000)
+        assert weigh(None, {})["bytes"] - before < 10_000
+    finally:
+        tracemalloc.stop()
