@@ -17,3 +17,8 @@ def test_a_gain_is_kept_where_the_two_sides_often_run_on_cores_of_different_spee
             reason = sequential.decide(pairs, rule)
         kept.append(reason == "better")
     assert least <= sum(kept) / len(kept) <= most
+
+
+def test_a_comparison_that_is_not_ahead_gets_no_spare_pairs():
+    pairs = [Pair(1, 0.97), Pair(1, 1.015)] * 30
+    assert sequential.decide(pairs, sequential.Rule(noise=0.005, spare_pairs=180)) == "unsure"

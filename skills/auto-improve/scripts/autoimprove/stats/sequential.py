@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     better: str = "lower"
     noise: float = math.inf  # the deviation of one pair at the baseline, on which `start` based its promise
     large_share: float | None = None  # for costs: the share of the baseline's pairs that were `large`
-    spare_pairs: int = 0  # more, for a comparison that still has hope after `most_pairs`
+    spare_pairs: int = 0  # more, for a comparison that is still ahead after `most_pairs`
 
 
 def evidence(values: Sequence[float]) -> float:
@@ -138,7 +138,7 @@ def decide(pairs: Sequence[Pair], rule: Rule, band: Callable[[], float] = lambda
     if total.gain < PLAIN_LOSS:
         return "worse"
     has_hope = _has_hope(pairs, rule, total.gain)
-    if has_hope and count < rule.most_pairs + rule.spare_pairs:
+    if has_hope and count < rule.most_pairs + (rule.spare_pairs if total.gain > rule.min_gain else 0):
         return None
     if count < rule.most_pairs and _awaits_large_inputs(pairs, rule):
         return None
