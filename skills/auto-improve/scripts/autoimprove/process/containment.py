@@ -5,10 +5,11 @@ import functools
 import os
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+
+from autoimprove.process import threads
 
 if TYPE_CHECKING:
     from autoimprove.process.seccomp import HeldCall, Listener
@@ -66,7 +67,8 @@ class Containment:
 
         # Both restrictions bind only the calling thread. So a short-lived thread takes them on and starts the
         # child: `preexec_fn` would need a full fork, which is slow and unsafe beside other threads.
-        return _in_new_thread(restricted)
+        wait = threads.start(restricted)
+        return wait()
 
     def sandbox_exec(self) -> list[str]:
         """Paths go in as parameters, so that none can be read as part of the profile."""
@@ -132,7 +134,8 @@ def can_contain() -> bool:
         with contextlib.suppress(OSError):
             return subprocess.run([*trial.sandbox_exec(), "/usr/bin/true"], capture_output=True).returncode == 0
     elif _has_landlock():
-        _in_new_thread(lambda: trial._restrict_thread(output=-1))
+        wait = threads.start(lambda: trial._restrict_thread(output=-1))
+        wait()
         if trial.listener:
             trial.listener.close()
     return trial.listener is not None
@@ -142,21 +145,3 @@ def _has_landlock() -> bool:
     from autoimprove.process import landlock
 
     return sys.platform == "linux" and landlock.version() >= landlock.OLDEST_VERSION
-
-
-def _in_new_thread(work: Callable[[], T]) -> T:
-    results: list[T] = []
-    errors: list[Exception] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except Exception as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    thread.join()
-    if errors:
-        raise errors[0]
-    return results[0]

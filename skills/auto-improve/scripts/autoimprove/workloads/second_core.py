@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 import functools
 import os
-import threading
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from autoimprove.process import threads
 from autoimprove.project.copy import SMALL_PROJECT
 from autoimprove.project.frozen import Frozen
 from autoimprove.workloads.context import Context
@@ -32,25 +32,10 @@ def meanwhile(context: Context, work: Callable[[Context], T]) -> Iterator[Callab
         return
     frozen = context.frozen  # two threads may not read through one connection
     beside = dataclasses.replace(context, lane=1, frozen=Frozen(frozen.file, frozen.root, frozen.uid))
-    results: list[T] = []
-    errors: list[Exception] = []
-
-    def run() -> None:
-        try:
-            results.append(work(beside))
-        except Exception as error:
-            errors.append(error)
-
-    def result() -> T:
-        thread.join()
-        if errors:
-            raise errors[0]
-        return results[0]
-
-    thread = threading.Thread(target=run, daemon=True)  # so that Ctrl-C need not wait for it
-    thread.start()
+    result = threads.start(functools.partial(work, beside))
     try:
         yield result
     except Exception:
-        thread.join()  # before its copies are deleted
+        with contextlib.suppress(Exception):
+            result()  # it must end before its copies are deleted
         raise
